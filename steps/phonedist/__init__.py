@@ -1,0 +1,1 @@
+"""Pronunciation assessment from the distances between a speaker's own phones."""

@@ -1,0 +1,3 @@
+from phonedist.cli.main import main
+
+main()

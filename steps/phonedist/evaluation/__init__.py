@@ -1,0 +1,1 @@
+"""Metrics, breakdowns and cross-validation."""

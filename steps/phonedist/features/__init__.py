@@ -1,0 +1,1 @@
+"""What needs no training: Gaussians, distances and fluency."""

@@ -1,0 +1,1 @@
+"""Kaldi's formats: tables, archives, alignments, data dirs and the phone inventory."""

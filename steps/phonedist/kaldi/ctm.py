@@ -1,0 +1,148 @@
+"""Parsing CTM text: `id channel start duration symbol [confidence]`."""
+
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from phonedist.runtime.kernels import kernel
+
+CHUNK_BYTES = 1 << 24
+MAX_LINE_BYTES = 1 << 16
+MAX_SECONDS = 1e6
+_LF, _CR, _SPACE, _SEMICOLON, _MINUS, _PLUS, _POINT, _E, _ZERO, _NINE = b"\n\r ;-+.e09"
+
+LINE = np.dtype([("key", "i4"), ("symbol", "i4"), ("start", "f8"), ("end", "f8"), ("confidence", "f8")])
+
+
+class BadLineError(Exception):
+    """Its arguments are the line's number within the text, and the line."""
+
+
+class Ctm(NamedTuple):
+    """`lines` refer by index to `keys`, each of which is `id channel`, and to `symbols`."""
+
+    lines: np.ndarray
+    keys: list[str]
+    symbols: list[str]
+    line_count: int
+
+
+def chunks(stream: IO[bytes], size: float = float("inf")) -> Iterator[bytes]:
+    """The whole lines that start in the next `size` bytes, a bounded amount at a time."""
+    while size > 0 and (text := stream.read(int(min(size, CHUNK_BYTES)))):
+        rest = b"" if text.endswith(b"\n") else stream.readline(MAX_LINE_BYTES)
+        size -= len(text) + len(rest)
+        yield text + rest
+
+
+def parse_ctm(text: bytes) -> Ctm:
+    text = text.removeprefix(b"\xef\xbb\xbf")
+    data = np.frombuffer(text if text.endswith(b"\n") else text + b"\n", np.uint8)
+    most = len(data) // 10 + 1  # no line with five fields is shorter
+    lines = np.empty(most, LINE)
+    pools = np.empty((2, len(data) + 1), np.uint8)
+    slots = np.zeros((2, 1 << (2 * most).bit_length()), np.int32)
+    ends = np.zeros((2, most + 2), np.int32)
+    count, line_count, failed_at = _parse(data, lines, pools, slots, ends)
+    if failed_at >= 0:
+        raise BadLineError(
+            line_count, text[failed_at : failed_at + 100].splitlines()[0].decode(errors="replace")
+        )
+    try:
+        keys, symbols = (
+            pool[: end[end[-1]]].tobytes().decode().split("\n")[:-1]
+            for pool, end in zip(pools, ends, strict=True)
+        )
+    except UnicodeDecodeError as error:
+        at = max(text.find(error.object[error.start : error.end]), 0)
+        raise BadLineError(text.count(b"\n", 0, at) + 1, "(not UTF-8)") from None
+    return Ctm(lines[:count], keys, symbols, line_count)
+
+
+@kernel
+def _intern(
+    data: np.ndarray, at: int, stop: int, pool: np.ndarray, slots: np.ndarray, ends: np.ndarray
+) -> int:
+    """The number of a piece of text in a hash table. `ends[-1]` counts the pieces."""
+    code = 0
+    for i in range(at, stop):
+        code = (code * 1_000_003 + data[i]) & 0xFFFFFFFF
+    slot = (code * 40_503 >> 8) & (len(slots) - 1)
+    while slots[slot]:
+        known = slots[slot]
+        matched, length = 0, ends[known] - ends[known - 1] - 1
+        while matched < min(length, stop - at) and pool[ends[known - 1] + matched] == data[at + matched]:
+            matched += 1
+        if matched == length == stop - at:
+            return int(known) - 1
+        slot = (slot + 1) & (len(slots) - 1)
+    count = ends[-1]
+    for i in range(stop - at):
+        pool[ends[count] + i] = data[at + i]
+    ends[count + 1] = ends[count] + stop - at + 1
+    pool[ends[count + 1] - 1] = _LF
+    slots[slot], ends[-1] = count + 1, count + 1
+    return int(count)
+
+
+@kernel
+def _number(data: np.ndarray, at: int, stop: int) -> float:
+    """A decimal number with an optional sign and exponent; NaN for anything else."""
+    value, scale, digits, fraction = 0.0, 1.0, 0, False
+    sign = -1.0 if data[at] == _MINUS else 1.0
+    for i in range(at + (data[at] == _MINUS or data[at] == _PLUS), stop):
+        byte = data[i]
+        if _ZERO <= byte <= _NINE:
+            value, digits = 10 * value + (byte - _ZERO), digits + 1
+            scale *= 10 if fraction else 1
+        elif byte == _POINT and not fraction:
+            fraction = True
+        elif byte | 32 == _E and i + 1 < stop:
+            power, signed = 0.0, data[i + 1] == _MINUS or data[i + 1] == _PLUS
+            for j in range(i + 1 + signed, stop):
+                power = 10 * power + (data[j] - _ZERO) if _ZERO <= data[j] <= _NINE else np.nan
+            scale *= 10.0 ** (power if data[i + 1] == _MINUS else -power)
+            break
+        else:
+            return np.nan
+    return sign * value / scale if digits else np.nan
+
+
+@kernel
+def _parse(
+    data: np.ndarray, lines: np.ndarray, pools: np.ndarray, slots: np.ndarray, ends: np.ndarray
+) -> tuple[int, int, int]:
+    """Returns the records made, the lines read, and where the first bad line starts (-1 for none)."""
+    key_pool, key_slots, key_ends = pools[0], slots[0], ends[0]
+    symbol_pool, symbol_slots, symbol_ends = pools[1], slots[1], ends[1]
+    starts, stops = np.zeros(7, np.int64), np.zeros(7, np.int64)
+    at = count = number = 0
+    while at < len(data):
+        line_start, fields = at, 0
+        while data[at] != _LF and data[at] != _CR:
+            if data[at] > _SPACE:
+                starts[min(fields, 6)] = at
+                while data[at] > _SPACE:
+                    at += 1
+                stops[min(fields, 6)] = at
+                fields += 1
+            else:
+                fields += 7 * (data[at] == 0)
+                at += 1
+        at += 1 + (data[at] == _CR and data[at + 1] == _LF)
+        number += 1
+        if fields == 0 or (data[line_start] == _SEMICOLON and data[line_start + 1] == _SEMICOLON):
+            continue
+        if not 5 <= fields <= 6 or at - line_start > MAX_LINE_BYTES:
+            return count, number, line_start
+        start, duration = _number(data, starts[2], stops[2]), _number(data, starts[3], stops[3])
+        if not (start >= 0 and duration >= 0 and start + duration <= MAX_SECONDS):
+            return count, number, line_start
+        line = lines[count]
+        line["start"], line["end"] = start, start + duration
+        line["confidence"] = _number(data, starts[5], stops[5]) if fields == 6 else np.nan
+        line["key"] = _intern(data, starts[0], stops[1], key_pool, key_slots, key_ends)
+        line["symbol"] = _intern(data, starts[4], stops[4], symbol_pool, symbol_slots, symbol_ends)
+        count += 1
+    return count, number, -1

@@ -1,0 +1,46 @@
+"""Kaldi's `key value` tables."""
+
+from pathlib import Path
+
+import polars as pl
+
+from phonedist.runtime.errors import UserError, listing
+from phonedist.runtime.files import MAX_LINE_BYTES, read_text, write_lines
+
+
+def read_table(path: Path, *, empty_values: bool = False) -> pl.DataFrame:
+    """Columns `key`, `value` (the rest of the line) and `line`, in the order of the file."""
+    lines = pl.Series("text", read_text(path).replace("\t", " ").split("\n")).str.strip_chars()
+    rows = lines.to_frame().with_row_index("line", offset=1).filter(pl.col("text") != "")
+    refuse(path, rows, pl.col("text").str.len_bytes() > MAX_LINE_BYTES, "a line is over the limit of 16 MB")
+    fields = pl.col("text").str.splitn(" ", 2).struct.rename_fields(["key", "value"])
+    table = rows.select(fields, "line").unnest("text")
+    table = table.with_columns(pl.col("value").fill_null("").str.strip_chars_start())
+    if not empty_values:
+        if table.is_empty():
+            raise UserError(f"{path} is empty. It needs one `key value` line for each entry.")
+        refuse(
+            path, table, pl.col("value") == "", "a key has no value. Write `key value`, with a space between"
+        )
+    if table["key"].n_unique() < len(table):
+        refuse(path, table, ~pl.col("key").is_first_distinct(), "a key is repeated. Keep one line for each")
+    return table
+
+
+def refuse(path: Path, table: pl.DataFrame, faulty: pl.Expr, problem: str) -> None:
+    """Raise one error for all the lines on which `faulty` holds."""
+    bad = table.filter(faulty.fill_null(True)).sort("line")
+    if not bad.is_empty():
+        keys = bad["key"].str.slice(0, 60) if "key" in bad.columns else ["..."] * len(bad)
+        places = listing(f"'{key}' on line {line}" for key, line in zip(keys, bad["line"], strict=True))
+        raise UserError(f"{path}:{bad['line'][0]}: {problem} ({places}).")
+
+
+def read_pairs(path: Path) -> dict[str, str]:
+    """An optional table as a dictionary; values may be empty."""
+    return dict(read_table(path, empty_values=True).select("key", "value").rows()) if path.exists() else {}
+
+
+def write_pairs(path: Path, pairs: dict[str, str]) -> None:
+    """In Kaldi's order: Python sorts text as LC_ALL=C sorts its UTF-8."""
+    write_lines(path, (f"{key} {value}".rstrip() for key, value in sorted(pairs.items())))

@@ -1,0 +1,1 @@
+"""All that is trained, and how it is saved."""

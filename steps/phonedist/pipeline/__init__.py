@@ -1,0 +1,1 @@
+"""One function a step. Heavy modules are imported only once a step has work to do."""

@@ -1,0 +1,1 @@
+"""What every step needs: user errors, settings, whole outputs, resuming, locks and jobs."""

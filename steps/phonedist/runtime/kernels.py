@@ -1,0 +1,14 @@
+"""The decorator for numerical loops."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile on first use and cache on disk. Sums may be reordered; NaN and infinity keep their meaning."""
+    options = {"cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+    return cast(F, numba.njit(**options)(function))

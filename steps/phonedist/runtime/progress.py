@@ -1,0 +1,30 @@
+"""Progress, as log records that the command line draws and that jobs pass back to their step."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class Progress(NamedTuple):
+    label: str
+    done: int
+    total: int
+    seconds_left: float
+
+    def __str__(self) -> str:
+        minutes, seconds = divmod(round(self.seconds_left), 60)
+        return f"{self.label}: {self.done}/{self.total}, {minutes}:{seconds:02} left"
+
+
+def track(items: Sequence[T], label: str, already_done: int = 0) -> Iterator[T]:
+    """Yield the items after those already done, and log progress at most once a second."""
+    started = reported = time.monotonic()
+    for count, item in enumerate(items[already_done:], 1):
+        yield item
+        if (now := time.monotonic()) - reported >= 1:
+            done, reported = already_done + count, now
+            log.info(Progress(label, done, len(items), (now - started) / count * (len(items) - done)))

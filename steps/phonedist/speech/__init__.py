@@ -1,0 +1,1 @@
+"""From recordings to frames and phones: audio, PLP, pitch, recognition and alignment."""
