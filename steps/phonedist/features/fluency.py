@@ -16,9 +16,8 @@ _DIGITAL_SILENCE = -15.942  # Kaldi's floor of log energy
 
 # These take three columns each: count, sum and sum of squares. Durations are in frames.
 PHONES, VOWELS, WORDS, SILENCES, LONG_SILENCES, ENERGY, PITCH, ENERGY_STEP, PITCH_STEP = range(0, 27, 3)
-UTTERANCES, FRAMES, SPAN, FILLERS, PARTIALS, REPEATS, DEAD_FRAMES, LAST_FRAME, ENDS_SILENT, COLUMNS = range(
-    27, 37
-)
+UTTERANCES, FRAMES, SPAN, FILLERS, PARTIALS, REPEATS = range(27, 33)
+LISTED_FRAMES, DEAD_FRAMES, LAST_FRAME, ENDS_SILENT, COLUMNS = range(33, 38)  # for checks, not features
 
 
 def tally(speech: Speech, vowels: np.ndarray, frame_shift: float) -> np.ndarray:
@@ -69,6 +68,7 @@ def _tally(
         if phone["label"] == NOISE:
             continue
         _count(tallies, u, PHONES, length)
+        tallies[u, LISTED_FRAMES] += length * (phone["label"] >= 0)
         if phone["label"] >= 0 and vowels[phone["label"]]:
             _count(tallies, u, VOWELS, length)
         first, stop = bounds[u] + phone["start"], bounds[u] + phone["end"]

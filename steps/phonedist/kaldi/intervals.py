@@ -89,3 +89,8 @@ def word_of_each(phones: np.ndarray, words: np.ndarray) -> np.ndarray:
     """The index of the last word that starts at or before each phone's middle; -1 before the first."""
     middles = phones["utterance"].astype(np.int64) << 32 | (phones["start"] + phones["end"]) // 2
     return np.searchsorted(words["utterance"].astype(np.int64) << 32 | words["start"], middles, "right") - 1
+
+
+def rows_of(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Every row of each interval, in order."""
+    return np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())

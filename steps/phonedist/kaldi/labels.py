@@ -8,12 +8,12 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from phonedist.kaldi.label_names import label_files
 from phonedist.runtime.errors import UserError, counted, listing
 from phonedist.runtime.files import read_text
 
 log = logging.getLogger(__name__)
 
-SUFFIXES = ("", ".csv", ".tsv", ".txt")
 CEFR_LEVELS = ("pre-A1", "A1", "A2", "B1", "B2", "C1", "C2")  # as scores, they count from 0
 _UNKNOWN = {"", "na", "n/a", "nan", "#n/a", "none", "null", "unknown", "-", "?"}
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -21,12 +21,8 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 Cell = tuple[str, str]  # a value, and the `file:line` where it stands
 
 
-def label_files(data: Path, name: str) -> list[Path]:
-    return [data / f"{name}{suffix}" for suffix in SUFFIXES]
-
-
 def find_labels(data: Path, name: str) -> Path | None:
-    found = list(filter(Path.exists, label_files(data, name)))
+    found = list(filter(Path.exists, label_files(data, [name])))
     if len(found) > 1:
         raise UserError(f"{data} has both {found[0].name} and {found[1].name}. Keep one.")
     return found[0] if found else None
@@ -152,7 +148,3 @@ def parse_classes(cells: dict[str, Cell]) -> dict[str, str]:
     spellings = Counter("_".join(text.split()) for text, _ in cells.values())
     commonest = {fold(name): name for name in sorted(spellings, key=lambda name: (spellings[name], name))}
     return {key: commonest[fold(text)] for key, (text, _) in cells.items()}
-
-
-def read_classes(data: Path, name: str, ids: Iterable[str]) -> dict[str, str]:
-    return parse_classes(read_cells(data, name, ids))

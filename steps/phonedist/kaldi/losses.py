@@ -46,4 +46,4 @@ def account(
         named = f" ({listing(speakers, 20)})" if speakers else ""
         log.warning("%s%s: %s; see %s", summary, named, details, out / "lost")
     else:
-        log.info("%s: %s", out, summary)
+        log.info("%s", summary)

@@ -58,6 +58,7 @@ class Step:
         if (self.scratch / "spent").exists():
             shutil.rmtree(self.scratch)
         self.draft.mkdir(parents=True, exist_ok=True)
+        log.info("making %s", self.out)
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         with self._cleanup:

@@ -70,13 +70,13 @@ def _shard(aligned: AlignedSpeech, scratch: Path, min_frames: int, first: int, s
         "last_frame": fluency.LAST_FRAME,
         "ends_silent": fluency.ENDS_SILENT,
     }
-    measured |= {"phone_frames": fluency.PHONES + 1, "word_frames": fluency.WORDS + 1}
+    measured |= {"phone_frames": fluency.LISTED_FRAMES, "word_frames": fluency.WORDS + 1}
     measured |= {"dead_frames": fluency.DEAD_FRAMES}
     measures = pl.DataFrame({name: each[:, place] for name, place in measured.items()})
     speech_frames = each[:, fluency.SPAN] - each[:, fluency.SILENCES + 1]
     measures.with_columns(speech_frames=speech_frames).write_ipc(scratch / f"{first}.measures")
 
-    each[each[:, fluency.PHONES] == 0] = 0  # a lost utterance counts for nothing
+    each[each[:, fluency.LISTED_FRAMES] == 0] = 0  # a lost utterance counts for nothing
     summed = np.add.reduceat(each, np.flatnonzero(np.diff(owners, prepend=-1)))
     distinct = fluency.distinct_words(np.concatenate(word_owners), np.concatenate(word_labels), len(speakers))
     features = fluency.fluency_features(summed, distinct, shift, "f0" in aligned.utterances)

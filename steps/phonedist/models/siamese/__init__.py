@@ -1,0 +1,1 @@
+"""The 2018 method: phone distances from a Siamese network."""

@@ -1,0 +1,1 @@
+"""Stage 0: turning corpora into data dirs."""

@@ -1,0 +1,118 @@
+"""The job of stage 8: gather an experiment's predictions, judge them, and write the three reports."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from phonedist.evaluation.classifying import judge_classifier, true_classes
+from phonedist.evaluation.grading import Grades, judge_grader, rater_agreement
+from phonedist.evaluation.scales import Scale
+from phonedist.evaluation.truth import Truth
+from phonedist.kaldi import losses
+from phonedist.kaldi.label_names import SCORE_TABLES
+from phonedist.kaldi.tables import read_pairs
+from phonedist.models.catalogue import read_description
+from phonedist.pipeline.predictions import read_numbers
+from phonedist.report.markdown import as_markdown
+from phonedist.report.tables import sections
+from phonedist.runtime.errors import UserError, listing
+from phonedist.runtime.files import read_json, write_json, write_text
+
+
+def report(sets: dict[str, Path], exp: Path, fresh: list[str], stale: dict[str, str], draft: Path) -> None:
+    truths = {name: Truth(data) for name, data in sets.items()}
+    results: dict[str, Any] = {
+        "synthetic": any((data / "synthetic").exists() for data in sets.values()),
+        "sets": {name: _describe_set(exp / "distances" / name, truth) for name, truth in truths.items()},
+        "stale": stale,
+    }
+    scale = None
+    for task in ("grade", "l1", "country"):
+        found = [place.split("/")[1:] for place in fresh if place.startswith(f"{task}/")]
+        models = {system: read_description(exp / task / system / "model") for system, _ in found}
+        if not models:
+            continue
+        tests = {name: {s: exp / task / s / name for s, other in found if other == name} for _, name in found}
+        lead = next(iter(models.values()))
+        if task == "grade":
+            scale = Scale(**lead["notes"]["scale"])
+            results[task] = _grade(tests, lead["notes"], scale, truths)
+        else:
+            if any(model["classes"] != lead["classes"] for model in models.values()):
+                raise UserError(f"the models in {exp / task} have different classes. Train them again together.")
+            results[task] = _classify(task, tests, lead, scale, truths)
+        for part in ("curve", "cross_validation"):
+            results[task][part] = {s: model["notes"][part] for s, model in models.items() if part in model["notes"]}
+    results |= _siamese(exp, fresh, truths)
+    write_json(draft / "results.json", results)
+    write_text(draft / "RESULTS.md", as_markdown(sections(results)))
+
+
+def _describe_set(distances: Path, truth: Truth) -> dict[str, Any]:
+    speakers = pl.read_ipc(distances / "aligned" / "speakers.arrow")
+    lost = losses.read_losses(distances)
+    absent = losses.lost_speakers(lost, speakers["spk"])
+    if odd := sorted({*speakers["spk"], *absent} ^ {*truth.speakers}):
+        raise UserError(f"{distances} was not made from {truth.data}: see {listing(odd)}. Run stage 3 on it.")
+    return {
+        "speakers": len(speakers),
+        "utterances": int(speakers["utterances"].sum()),
+        "hours_of_speech": round(float(speakers["seconds"].to_numpy().sum()) / 3600, 3),
+        "too_little_speech": len(read_pairs(distances / "spk2flag")),
+        "lost_speakers": absent,
+        "lost_utterances": {utt: why for utt, (_, why) in lost.items()},
+    }
+
+
+def _grade(
+    tests: dict[str, dict[str, Path]], notes: dict[str, Any], scale: Scale, truths: dict[str, Truth]
+) -> dict[str, Any]:
+    judged = {}
+    for name, folders in tests.items():
+        truths[name].check_scale(scale)
+        grades = {system: _read_grades(folder) for system, folder in folders.items()}
+        everyone = next(iter(grades.values())).tables["spk2score"]
+        grades["training mean"] = Grades({"spk2score": {spk: [notes["mean"]] for spk in everyone}}, {})
+        judged[name] = {system: judge_grader(given, truths[name], scale) for system, given in grades.items()}
+    raters = {name: found for name, truth in truths.items() if (found := rater_agreement(truth, scale))}
+    return {"scale": notes["scale"], "tests": judged, "raters": raters}
+
+
+def _classify(
+    task: str, tests: dict[str, dict[str, Path]], lead: dict[str, Any], scale: Scale | None, truths: dict[str, Truth]
+) -> dict[str, Any]:
+    classes, notes = lead["classes"], lead["notes"]
+    judged, counts = {}, {"train": notes["counts"]}
+    for name, folders in tests.items():
+        known = true_classes(truths[name], task, classes, notes["l1"])
+        scores = truths[name].speaker_scores() if scale and scale.cefr else {}
+        levels = {speaker: scale.level(score) or "" for speaker, score in scores.items() if scale}
+        chances = {system: read_numbers(folder / "spk2probabilities") for system, folder in folders.items()}
+        everyone = next(iter(chances.values()))
+        chances["largest class"] = dict.fromkeys(everyone, [n / notes["speakers"] for n in notes["counts"]])
+        judged[name] = {system: judge_classifier(given, known, levels) for system, given in chances.items()}
+        tally = Counter(known[speaker] for speaker in everyone if speaker in known)
+        counts[name] = [tally[k] for k in range(len(classes))]
+    return {"classes": classes, "l1": notes["l1"], "left_out": notes["left_out"], "counts": counts, "tests": judged}
+
+
+def _read_grades(folder: Path) -> Grades:
+    paths = [folder / table for table in (*SCORE_TABLES, "spk2interval", "spk2halves")]
+    return Grades({path.name: read_numbers(path) for path in paths if path.exists()}, read_pairs(folder / "spk2flag"))
+
+
+def _siamese(exp: Path, fresh: list[str], truths: dict[str, Truth]) -> dict[str, Any]:
+    """The figures of stage 4 for each set, and those of each variant of the grid."""
+    found: dict[str, Any] = {"siamese": {}, "grid": {}}
+    for place in fresh:
+        kind, *variant, name = place.split("/")
+        if kind == "siamese":
+            found[kind][name] = read_json(exp / place / "pairs.json")
+        elif kind == "grid" and (exp / place / "pairs.json").exists():
+            found[kind].setdefault(name, {})[variant[0]] = read_json(exp / place / "pairs.json")
+        elif kind == "grid":
+            scale = Scale(**read_description((exp / place).with_name("model"))["notes"]["scale"])
+            found[kind].setdefault(name, {})[variant[0]] = judge_grader(_read_grades(exp / place), truths[name], scale)
+    return found
