@@ -41,14 +41,31 @@ config=             # shell file that sets any of these options
 . "$root/utils/experiment.sh" # parses the options; sets names, sources, alis and the helpers used below
 
 if runs 0 && [[ -n $corpus ]]; then
-  "$root/local/prepare_$corpus.sh" --corpus-dir "$corpus_dir" --seed "$seed" "data/$corpus"
+  "$root/local/prepare_$corpus.sh" ${corpus_dir:+--corpus-dir "$corpus_dir"} "data/$corpus"
 fi
 plan_models
+
+for i in "${!names[@]}"; do
+  data=${sources[i]} name=${names[i]}
+  if [[ -f $data/wav.scp && ! -f $data/feats.scp ]]; then
+    features[i]=$exp/plp/$name
+    if runs 1; then "$steps/make_plp.sh" "${split[@]}" "$data" "${features[i]}"; fi
+  fi
+  if [[ -z ${alis[i]:-} && -f $data/wav.scp ]] && ! has_alignment "$data"; then
+    alis[i]=$exp/ali/$name
+    if runs 2; then
+      "$steps/recognize.sh" --ignore-text "$ignore_text" --set "$set" "${split[@]}" "${features[i]}" "$exp/text/$name"
+      "$steps/align.sh" --text "$exp/text/$name/text" "${split[@]}" "${features[i]}" "${alis[i]}"
+    fi
+  elif $ignore_text; then
+    die "--ignore-text needs $data/wav.scp, and no alignment given for it."
+  fi
+done
 
 if runs 3; then
   for i in "${!names[@]}"; do
     "$steps/extract_phone_distances.sh" --lang "$lang" --phones "$phones" "${split[@]}" \
-      "${features[i]}" "${alis[i]}" "$exp/distances/${names[i]}"
+      "${features[i]}" "${alis[i]:-${sources[i]}}" "$exp/distances/${names[i]}"
     phones=$exp/distances/train/phones.txt
   done
 fi

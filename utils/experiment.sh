@@ -10,6 +10,7 @@ cmd=$train_cmd
 if [[ $cmd != "$train_cmd" ]]; then train_cmd=$cmd cuda_cmd=$cmd; fi
 
 say() { echo "${0##*/}: $*" >&2; }
+has_alignment() { [[ -f $1/phone.ctm || -f $1/phone.ctm.gz ]]; }
 runs() { ((stage <= $1 && $1 <= stop_stage)); }
 
 if [[ -z $corpus$train$test$train_ali$corpus_dir && ! -e data/train ]]; then
@@ -20,6 +21,9 @@ if [[ -n $corpus && ! -f $root/local/prepare_$corpus.sh ]]; then
   die "there is no corpus '$corpus'. Choose demo, speechocean762 or folder."
 fi
 [[ -n $corpus || -z $corpus_dir ]] || die "--corpus-dir needs --corpus speechocean762 or --corpus folder."
+if [[ $corpus == demo ]]; then # small models and no download, so that it is quick and works offline
+  set="dnn.units=200 siamese.epochs=10 siamese_grader.epochs=10 best.encoder=none $set"
+fi
 train=${train:-data/${corpus:+$corpus/}train}
 test=${test:-data/${corpus:+$corpus/}test}
 exp=${exp:-exp/${corpus:-phonedist}}
@@ -40,9 +44,6 @@ done
 sources=("$train" "${sources[@]}")
 alis=("$train_ali" "${alis[@]}")
 features=("${sources[@]}")
-for i in "${!sources[@]}"; do
-  alis[i]=${alis[i]:-${sources[i]}}
-done
 
 load_environment
 

@@ -82,6 +82,14 @@ def is_known(value: str) -> bool:
     return value.casefold() not in _UNKNOWN
 
 
+def remember(cells: dict[str, Cell], key: str, value: str, where: str) -> None:
+    first, first_place = cells.setdefault(key, (value, where))
+    if fold(first) != fold(value):
+        raise UserError(
+            f"{where}: '{key}' has '{value[:60]}', but '{first[:60]}' at {first_place}. Keep one."
+        )
+
+
 def read_cells(data: Path, name: str, ids: Iterable[str]) -> dict[str, Cell]:
     """The known values of the table NAME, such as spk2score, for those ids that it has."""
     if not (path := find_labels(data, name)):
@@ -104,8 +112,8 @@ def read_cells(data: Path, name: str, ids: Iterable[str]) -> dict[str, Cell]:
                 f"{where}: more than an id and a value. Keep two columns, or head the right one "
                 f"'{name.partition('2')[2]}'; in a CSV, quote decimal commas."
             )
-        if is_known(value) and fold(found.setdefault(key, (value, where))[0]) != fold(value):
-            raise UserError(f"{where}: '{key}' is '{value}' here, but '{found[key][0]}' above. Keep one.")
+        if is_known(value):
+            remember(found, key, value, where)
     if rows and not seen:
         raise UserError(
             f"{path}: no id, such as '{rows[-1][1][0][:60]}', is in utt2spk. Start each line with one."

@@ -1,5 +1,6 @@
 """Kaldi's `key value` tables."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import polars as pl
@@ -44,3 +45,11 @@ def read_pairs(path: Path) -> dict[str, str]:
 def write_pairs(path: Path, pairs: dict[str, str]) -> None:
     """In Kaldi's order: Python sorts text as LC_ALL=C sorts its UTF-8."""
     write_lines(path, (f"{key} {value}".rstrip() for key, value in sorted(pairs.items())))
+
+
+def write_speakers(folder: Path, speaker_of: dict[str, str]) -> None:
+    utterances = defaultdict(list)
+    for utterance, speaker in sorted(speaker_of.items()):
+        utterances[speaker].append(utterance)
+    write_pairs(folder / "utt2spk", speaker_of)
+    write_pairs(folder / "spk2utt", {speaker: " ".join(names) for speaker, names in utterances.items()})

@@ -40,10 +40,14 @@ class Dnn(nn.ModuleList):
 
 
 class _Trainer:
-    def __init__(self, inputs: np.ndarray, is_distance: np.ndarray, target: Target, settings: Settings, seed: int) -> None:
+    def __init__(
+        self, inputs: np.ndarray, is_distance: np.ndarray, target: Target, settings: Settings, seed: int
+    ) -> None:
         self.settings, self.seed, self.classes = settings, seed, len(target.classes)
         self.centre, self.scale = (0.0, 1.0) if self.classes else (target.values.mean(), target.values.std())
-        labels = target.values if self.classes else ((target.values - self.centre) / self.scale).astype(np.float32)
+        labels = (
+            target.values if self.classes else ((target.values - self.centre) / self.scale).astype(np.float32)
+        )
         self.x, self.y = torch.from_numpy(inputs), torch.from_numpy(labels)
         self.input_dropout = torch.from_numpy(is_distance) * settings["distance_dropout"]
 
@@ -57,8 +61,14 @@ class _Trainer:
         """Train a new network, and yield it after each pass, with the loss of each update."""
         s = self.settings
         torch.manual_seed(self.seed)
-        network = Dnn([self.x.shape[1], *[s["units"]] * s["layers"], self.classes or 1], self.input_dropout, s["dropout"])
-        optimiser = torch.optim.AdamW(network.parameters(), s["learning_rate"], weight_decay=s["weight_decay"], fused=True)
+        network = Dnn(
+            [self.x.shape[1], *[s["units"]] * s["layers"], self.classes or 1],
+            self.input_dropout,
+            s["dropout"],
+        )
+        optimiser = torch.optim.AdamW(
+            network.parameters(), s["learning_rate"], weight_decay=s["weight_decay"], fused=True
+        )
         for _ in track(range(count), "training"):
             network.train()
             losses = []
@@ -71,7 +81,9 @@ class _Trainer:
             yield network.eval(), losses
 
 
-def train(inputs: np.ndarray, is_distance: np.ndarray, target: Target, settings: Settings, seed: int) -> tuple[Weights, list[list[float]]]:
+def train(
+    inputs: np.ndarray, is_distance: np.ndarray, target: Target, settings: Settings, seed: int
+) -> tuple[Weights, list[list[float]]]:
     """The weights, and the training and validation loss of each pass.
 
     Validation speakers choose the number of passes and, for classes, the gain that calibrates the outputs.

@@ -23,7 +23,9 @@ class Target:
     speakers: np.ndarray
     values: np.ndarray
     classes: list[str] = field(default_factory=list)
-    aspects: dict[str, dict[str, float]] = field(default_factory=dict)  # utterance scores; "score" is the total
+    aspects: dict[str, dict[str, float]] = field(
+        default_factory=dict
+    )  # utterance scores; "score" is the total
 
     def subset(self, rows: np.ndarray) -> "Target":
         return Target(self.speakers[rows], self.values[rows], self.classes, self.aspects)
@@ -83,5 +85,9 @@ class Model:
         try:
             weights = load_file(folder / "weights.safetensors")
         except (SafetensorError, FileNotFoundError) as error:
-            raise UserError(f"{folder}/weights.safetensors cannot be read ({error}). Copy it again.") from None
-        return cls(**{name: value for name, value in described.items() if name != "format_version"}, weights=weights)
+            raise UserError(
+                f"{folder}/weights.safetensors cannot be read ({error}). Copy it again."
+            ) from None
+        return cls(
+            **{name: value for name, value in described.items() if name != "format_version"}, weights=weights
+        )

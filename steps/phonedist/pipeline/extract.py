@@ -4,12 +4,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from phonedist.runtime.errors import UserError
+from phonedist.runtime.stamps import STAMP
 from phonedist.runtime.step import Step
 
-_DATA_FILES = (
-    "utt2spk spk2utt feats.scp f0.scp segments reco2file_and_channel frame_shift wav.scp audio.json lost"
-)
-_ALI_FILES = "phone.ctm phone.ctm.gz word.ctm word.ctm.gz phones.txt num_jobs lost utt2recognized"
+_DATA_FILES = "utt2spk spk2utt feats.scp f0.scp segments reco2file_and_channel frame_shift wav.scp audio.json utt2band lost"
+_ALI_FILES = "phone.ctm phone.ctm.gz word.ctm word.ctm.gz phones.txt num_jobs lost recognized"
 DEFAULT_LANG = Path("data/lang")
 
 
@@ -53,6 +52,7 @@ def extract(
     inputs = [data / name for name in _DATA_FILES.split()]
     inputs += [(ali if ali.is_dir() else ali.parent) / name for name in _ALI_FILES.split()]
     inputs += [(lang or DEFAULT_LANG) / name for name in ("phones.txt", "phones/silence.txt")]
+    inputs += [folder / STAMP for folder in (data, ali)]
     inputs += [path for path in (ali, phones) if path and path.is_file()]
     with Step(out, {**asdict(request), "cwd": Path.cwd()}, inputs) as step:
         if not step.is_current():

@@ -1,13 +1,16 @@
 """Stages 5 to 7: grading or classifying a data dir with a saved model."""
 
 from pathlib import Path
+from typing import Any
 
 from phonedist.models.catalogue import read_description
+from phonedist.pipeline import audio
 from phonedist.pipeline.extract import extract
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.jobs import run_jobs
 from phonedist.runtime.stamps import STAMP, require_fresh
 from phonedist.runtime.step import Step
+from phonedist.speech.plp_options import PlpOptions
 
 
 def predict(
@@ -18,6 +21,7 @@ def predict(
     ali: Path | None = None,
     lang: Path | None = None,
     distances: Path | None = None,
+    set: str = "",
     min_speech: float = 10.0,
     max_lost: float = 0.1,
     nj: int = 1,
@@ -28,14 +32,29 @@ def predict(
     described = read_description(model)
     recipe = described["recipe"]
     if described["task"] == "distances":
-        raise UserError(f"{model} is an encoder alone. Use steps/extract_siamese_distances.sh, or another model.")
+        raise UserError(
+            f"{model} is an encoder alone. Use steps/extract_siamese_distances.sh, or another model."
+        )
     if out.resolve() in (data.resolve(), model.resolve()):
         raise UserError(f"{out} is an input. Give the predictions a folder of their own.")
     if distances is None:
         distances = out / "distances"
-        made_alike = {"phones": model / "phones.txt", "min_frames": recipe["min_frames"], "width": recipe["width"]}
-        limits = {"min_speech": min_speech, "max_lost": max_lost, "nj": nj, "cmd": cmd}
-        extract(data, ali or data, distances, lang=lang, **made_alike, **limits)
+        jobs: dict[str, Any] = {"max_lost": max_lost, "nj": nj, "cmd": cmd}
+        has_alignment = ali or any((data / name).exists() for name in ("phone.ctm", "phone.ctm.gz"))
+        features, ali = data, ali or data
+        if (data / "wav.scp").exists() and not (data / "feats.scp").exists():
+            features, plp = out / "plp", recipe["audio"].get("plp")
+            audio.make_plp(data, features, options=PlpOptions(**plp) if plp else None, **jobs)
+        if (data / "wav.scp").exists() and not has_alignment:
+            ali = out / "ali"
+            audio.recognize(features, out / "text", set=set, **jobs)
+            audio.align(features, ali, text=out / "text" / "text", **jobs)
+        made_alike = {
+            "phones": model / "phones.txt",
+            "min_frames": recipe["min_frames"],
+            "width": recipe["width"],
+        }
+        extract(features, ali, distances, lang=lang, min_speech=min_speech, **made_alike, **jobs)
     require_fresh(distances, "stage 3 (steps/extract_phone_distances.sh)")
     inputs = [distances / STAMP, model / STAMP, model / "model.json", model / "weights.safetensors"]
     with Step(out, {}, inputs) as step:

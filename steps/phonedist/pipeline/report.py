@@ -14,10 +14,17 @@ from phonedist.runtime.step import Step
 
 log = logging.getLogger(__name__)
 
-_TABLES = [*label_names.SCORE_TABLES, *label_names.CLASS_TABLES, *label_names.GROUP_TABLES, *label_names.RATING_TABLES]
+_TABLES = [
+    *label_names.SCORE_TABLES,
+    *label_names.CLASS_TABLES,
+    *label_names.GROUP_TABLES,
+    *label_names.RATING_TABLES,
+]
 
 
-def report(train: Path, tests: list[Path], exp: Path, *, systems: str | None = None, cmd: str | None = None) -> None:
+def report(
+    train: Path, tests: list[Path], exp: Path, *, systems: str | None = None, cmd: str | None = None
+) -> None:
     """Results whose inputs have changed since they were made are left out, and named."""
     asked = systems.split() if systems else list(SYSTEMS)
     for name in asked:
@@ -25,7 +32,10 @@ def report(train: Path, tests: list[Path], exp: Path, *, systems: str | None = N
     sets = {"train": train} | {set_name(test): test for test in tests}
     for name in sets:
         require_fresh(exp / "distances" / name, "stage 3")
-    places = [f"{task}/{system}/{name}" for task in TASKS for system in SYSTEMS if system in asked for name in sets]
+    places = [
+        f"{task}/{system}/{name}" for task in TASKS for system in SYSTEMS if system in asked for name in sets
+    ]
+    places += [f"text/{name}" for name in sets]
     places += [f"siamese/{name}" for name in sets if "siamese" in asked]
     places += [f"grid/{variant.name}/{name}" for variant in sorted(exp.glob("grid/*")) for name in sets]
     checked: dict[Path, str | None] = {}
@@ -33,7 +43,7 @@ def report(train: Path, tests: list[Path], exp: Path, *, systems: str | None = N
     stale = {place: reason for place, reason in states.items() if reason}
     for place, reason in stale.items():
         log.warning("leaving out %s, which is stale: %s", exp / place, reason)
-    if stale and len(stale) == len(states):
+    if stale and not any(place.startswith(tuple(TASKS)) for place in states.keys() - stale):
         raise UserError(f"all the results in {exp} are stale. Run the recipe from stage 3.")
     fresh = [place for place in states if place not in stale]
     inputs = [exp / place / STAMP for place in (*fresh, *(f"distances/{name}" for name in sets))]

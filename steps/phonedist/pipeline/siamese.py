@@ -11,7 +11,13 @@ from phonedist.runtime.step import Step
 
 
 def pretrain(
-    distances: Path, model: Path, *, set: str = "", seed: int = 0, num_threads: int = 2, cmd: str | None = None
+    distances: Path,
+    model: Path,
+    *,
+    set: str = "",
+    seed: int = 0,
+    num_threads: int = 2,
+    cmd: str | None = None,
 ) -> None:
     require_fresh(distances, "stage 3 (steps/extract_phone_distances.sh)")
     order = {"distances": distances, "settings": load_settings("siamese", set), "seed": seed}

@@ -29,9 +29,15 @@ def train(
 ) -> None:
     chosen = find_system(system)
     if task not in chosen.tasks:
-        raise UserError(f"the system '{system}' does {', '.join(chosen.tasks)}, not '{task}'. Choose another.")
+        raise UserError(
+            f"the system '{system}' does {', '.join(chosen.tasks)}, not '{task}'. Choose another."
+        )
     require_fresh(distances, "stage 3 (steps/extract_phone_distances.sh)")
-    inputs = [distances / STAMP, data / "utt2spk", *(p for s in chosen.sections for p in conf_files(f"{s}.toml"))]
+    inputs = [
+        distances / STAMP,
+        data / "utt2spk",
+        *(p for s in chosen.sections for p in conf_files(f"{s}.toml")),
+    ]
     if task == "grade":
         inputs += [*label_files(data, SCORE_TABLES), data / "score_scale", *conf_files("scales.toml")]
     else:

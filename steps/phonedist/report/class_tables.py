@@ -25,23 +25,37 @@ def class_sections(title: str, task: dict[str, Any] | None) -> list[Section]:
     overview.add(
         "Cross-validation over training speakers",
         ["system", "accuracy", "balanced accuracy"],
-        [[s, percent(f["accuracy"]), percent(f["balanced_accuracy"])] for s, f in task["cross_validation"].items()],
+        [
+            [s, percent(f["accuracy"]), percent(f["balanced_accuracy"])]
+            for s, f in task["cross_validation"].items()
+        ],
         f"By chance, balanced accuracy is {1 / len(task['classes']):.1%}.",
     )
-    return [overview, *(_test_set(f"{title}: {name}", systems, task) for name, systems in task["tests"].items())]
+    return [
+        overview,
+        *(_test_set(f"{title}: {name}", systems, task) for name, systems in task["tests"].items()),
+    ]
 
 
 def _test_set(title: str, systems: dict[str, Any], task: dict[str, Any]) -> Section:
     section, classes = Section(title), task["classes"]
     judged = {system: figures for system, figures in systems.items() if figures["speakers"]}
     if not judged:
-        section.note = "This set has no speaker labelled with these classes, so its predictions cannot be judged."
+        section.note = (
+            "This set has no speaker labelled with these classes, so its predictions cannot be judged."
+        )
         return section
     section.add(
         "Accuracy",
         ["system", "speakers", "accuracy", "balanced accuracy", "calibration error"],
         [
-            [s, f["speakers"], percent(f["accuracy"]), percent(f["balanced_accuracy"]), f"{f['calibration_error']:.1%}"]
+            [
+                s,
+                f["speakers"],
+                percent(f["accuracy"]),
+                percent(f["balanced_accuracy"]),
+                f"{f['calibration_error']:.1%}",
+            ]
             for s, f in judged.items()
         ],
         "Balanced accuracy is the mean recall. Calibration error is the mean gap between confidence and accuracy.",
@@ -73,7 +87,15 @@ def _test_set(title: str, systems: dict[str, Any], task: dict[str, Any]) -> Sect
     section.add(f"Confusions: {lead}", ["", *classes], rows, note, is_matrix=True)
     for family, languages in read_toml(find_conf("families.toml")).items():
         kin = [k for k, name in enumerate(classes) if fold(name) in map(fold, languages)]
-        rows = [[classes[k], *confusion[k, kin].tolist(), int(confusion[k].sum() - confusion[k, kin].sum())] for k in kin]
+        rows = [
+            [classes[k], *confusion[k, kin].tolist(), int(confusion[k].sum() - confusion[k, kin].sum())]
+            for k in kin
+        ]
         if len(kin) > 1:
-            section.add(f"Confusions among {family} languages: {lead}", ["", *(classes[k] for k in kin), "other"], rows, is_matrix=True)
+            section.add(
+                f"Confusions among {family} languages: {lead}",
+                ["", *(classes[k] for k in kin), "other"],
+                rows,
+                is_matrix=True,
+            )
     return section

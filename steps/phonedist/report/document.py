@@ -19,7 +19,9 @@ class Section:
     note: str = ""
     tables: list[Table] = field(default_factory=list)
 
-    def add(self, title: str, header: list[str], rows: list[list[Any]], note: str = "", is_matrix: bool = False) -> None:
+    def add(
+        self, title: str, header: list[str], rows: list[list[Any]], note: str = "", is_matrix: bool = False
+    ) -> None:
         if rows:
             self.tables.append(Table(title, header, rows, note, is_matrix))
 

@@ -15,7 +15,9 @@ def grade_sections(grade: dict[str, Any] | None) -> list[Section]:
         for name, levels in grade["raters"].items()
         for level, f in levels.items()
     ]
-    raters.add("One rater against the mean of the others", ["set", "rated", "count", "PCC", "MSE", "kappa"], rows)
+    raters.add(
+        "One rater against the mean of the others", ["set", "rated", "count", "PCC", "MSE", "kappa"], rows
+    )
     return [*found, raters]
 
 
@@ -34,7 +36,13 @@ def _test_set(name: str, systems: dict[str, Any], grade: float) -> Section:
         "Agreement with the human score",
         ["system", "kappa", "within half a grade", "within one grade", "SMD"],
         [
-            [s, number(f["kappa"]), percent(f["within_half_grade"]), percent(f["within_one_grade"]), number(f["smd"])]
+            [
+                s,
+                number(f["kappa"]),
+                percent(f["within_half_grade"]),
+                percent(f["within_one_grade"]),
+                number(f["smd"]),
+            ]
             for s, f in judged.items()
         ],
         f"One grade is {grade:g} on this scale. Kappa is quadratic, on whole grades. SMD is the mean of "
@@ -54,7 +62,10 @@ def _test_set(name: str, systems: dict[str, Any], grade: float) -> Section:
     section.add(
         "Doubt",
         ["system", "covered by the 90% interval", "mean width", "PCC of two halves"],
-        [[s, percent(f["coverage"]), f"{f['interval_width']:.2f}", number(f.get("halves"))] for s, f in doubting.items()],
+        [
+            [s, percent(f["coverage"]), f"{f['interval_width']:.2f}", number(f.get("halves"))]
+            for s, f in doubting.items()
+        ],
         "The halves are scores from a speaker's odd and even utterances.",
     )
     shares = [point["referred"] for f in list(doubting.values())[:1] for point in f["referral"]]

@@ -31,15 +31,27 @@ def _grid(name: str, grid: dict[str, Any], results: dict[str, Any]) -> Section:
         section.add(
             f"Table {table}: pairs after {title} training",
             ["pooling", "binary accuracy", "correlation with KL, raw", "with log(1 + KL)"],
-            [[p, percent(f.get("binary_accuracy")), *_correlations(f)] for p in _POOLINGS if (f := grid.get(f"{p}_{loss}"))],
+            [
+                [p, percent(f.get("binary_accuracy")), *_correlations(f)]
+                for p in _POOLINGS
+                if (f := grid.get(f"{p}_{loss}"))
+            ],
         )
     graders = {key: figures for key, figures in grid.items() if "mse" in figures}
     for table, (figure, title) in enumerate((("mse", "MSE"), ("pcc", "PCC")), 3):
         rows = [
-            [label, *(number(graders.get(f"{loss}_{combine}", {}).get(figure)) for combine in ("average", "attention"))]
+            [
+                label,
+                *(
+                    number(graders.get(f"{loss}_{combine}", {}).get(figure))
+                    for combine in ("average", "attention")
+                ),
+            ]
             for loss, label in _LOSSES.items()
         ]
-        section.add(f"Table {table}: score {title}", ["pre-training", "average", "attention"], rows if graders else [])
+        section.add(
+            f"Table {table}: score {title}", ["pre-training", "average", "attention"], rows if graders else []
+        )
     rivals = {
         "DNN on Gaussian distances (pdf)": results.get("grade", {}).get("tests", {}).get(name, {}).get("pdf"),
         "Siamese: attention, KL, attention": graders.get("kl_attention"),

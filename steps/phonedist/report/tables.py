@@ -3,7 +3,7 @@
 from typing import Any
 
 from phonedist.report.class_tables import class_sections
-from phonedist.report.document import Section
+from phonedist.report.document import Section, percent
 from phonedist.report.grade_tables import grade_sections
 from phonedist.report.siamese_tables import siamese_sections
 
@@ -13,8 +13,11 @@ _SYNTHETIC = "The speech is SYNTHETIC, with planted accents. These figures say n
 
 def sections(results: dict[str, Any]) -> list[Section]:
     found = [_data(results), *grade_sections(results.get("grade"))]
-    found += [*class_sections("First language", results.get("l1")), *class_sections("Country", results.get("country"))]
-    found += [*siamese_sections(results), _losses(results)]
+    found += [
+        *class_sections("First language", results.get("l1")),
+        *class_sections("Country", results.get("country")),
+    ]
+    found += [*siamese_sections(results), _recognition(results), _losses(results)]
     for section in found if results["synthetic"] else []:
         section.title += " (synthetic speech)"
     return [section for section in found if section.tables or section.note]
@@ -23,7 +26,15 @@ def sections(results: dict[str, Any]) -> list[Section]:
 def _data(results: dict[str, Any]) -> Section:
     note = _SYNTHETIC * results["synthetic"] + "Ranges in brackets are 95% bootstrap intervals over speakers."
     section = Section("Data", note)
-    header = ["set", "speakers", "utterances", "hours of speech", "too little speech", "speakers lost", "utterances lost"]
+    header = [
+        "set",
+        "speakers",
+        "utterances",
+        "hours of speech",
+        "too little speech",
+        "speakers lost",
+        "utterances lost",
+    ]
     rows = [
         [name, *(len(value) if isinstance(value, dict) else value for value in described.values())]
         for name, described in results["sets"].items()
@@ -32,11 +43,29 @@ def _data(results: dict[str, Any]) -> Section:
     return section
 
 
+def _recognition(results: dict[str, Any]) -> Section:
+    section = Section("Recognition")
+    for name, groups in results["recognition"].items():
+        rows = [[group, f["speakers"], percent(f["wer"]), percent(f["per"])] for group, f in groups.items()]
+        section.add(
+            f"Errors against the reference text: {name}",
+            ["group", "speakers", "WER", "phone error rate"],
+            rows,
+        )
+    return section
+
+
 def _losses(results: dict[str, Any]) -> Section:
     section = Section("Lost on the way")
     for kind in ("speaker", "utterance"):
-        rows = [[name, *loss] for name, found in results["sets"].items() for loss in found[f"lost_{kind}s"].items()]
+        rows = [
+            [name, *loss]
+            for name, found in results["sets"].items()
+            for loss in found[f"lost_{kind}s"].items()
+        ]
         note = f"The first {_MOST_LISTED} of {len(rows)}; results.json has all." * (len(rows) > _MOST_LISTED)
         section.add(f"{kind.title()}s", ["set", kind, "reason"], rows[:_MOST_LISTED], note)
-    section.add("Stale results, left out", ["result", "reason"], [[*item] for item in results["stale"].items()])
+    section.add(
+        "Stale results, left out", ["result", "reason"], [[*item] for item in results["stale"].items()]
+    )
     return section

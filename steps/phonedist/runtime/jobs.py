@@ -60,7 +60,10 @@ def run_jobs(
             time.sleep(0.5 if unfinished() else 0)
         if failed := unfinished():
             raise _failure(cmd, step.logs, name, folder, failed)
-    return [read_json(folder / f"{job}.result") for job in jobs]
+    replies = [read_json(folder / f"{job}.result") for job in jobs]
+    for warning in dict.fromkeys(warning for reply in replies for warning in reply["warnings"]):
+        log.warning("%s", warning)
+    return [reply["value"] for reply in replies]
 
 
 def do_job(folder: Path, job: int) -> None:
@@ -70,27 +73,33 @@ def do_job(folder: Path, job: int) -> None:
             return
         order = json.loads(read_text(folder / f"{job}.order"), object_hook=_revive_path)
         os.environ.update(dict.fromkeys(THREAD_LIMITS, str(order["threads"])))
-        logging.getLogger("phonedist").addHandler(_ProgressFile(folder / f"{job}.progress"))
+        relay = _Relay(folder / f"{job}.progress")
+        logging.getLogger("phonedist").addHandler(relay)
         try:
             result = resolve_name(order["function"])(**order["arguments"])
         except UserError as error:
             write_text(folder / f"{job}.error", str(error))
             raise
-        write_json(folder / f"{job}.result", result)
+        write_text(folder / f"{job}.result", json.dumps({"value": result, "warnings": relay.warnings}))
 
 
 def _revive_path(value: dict[str, Any]) -> Any:
     return Path(value["$path"]) if "$path" in value else value
 
 
-class _ProgressFile(logging.Handler):
+class _Relay(logging.Handler):
+    """Keeps what the step should hear of: progress as it happens, and warnings for the end."""
+
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.path = path
+        self.warnings: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
         if isinstance(record.msg, Progress):
             write_json(self.path, record.msg)
+        elif record.levelno >= logging.WARNING:
+            self.warnings.append(record.getMessage())
 
 
 def _submit(cmd: str, logs: Path, name: str, folder: Path, count: int, threads: int) -> int:

@@ -55,12 +55,17 @@ def read_stamp(folder: Path) -> dict[str, Any]:
 
 def changed_file(folder: Path, stamp: dict[str, Any]) -> str | None:
     """A file that the step read or wrote, and that is no longer as it was."""
-    for group, by_content in (("inputs", True), ("bulk", False)):
-        for name, before in stamp[group].items():
-            if signature(Path(name), by_content=by_content) != before:
-                return name
+    for name, before in stamp["inputs"].items():
+        if signature(Path(name), by_content=True) != before:
+            return name
+    for name, before in stamp["bulk"].items():
+        if signature(Path(name), by_content=False) != before:
+            return name
     now = output_signatures(folder, stamp["names"])
-    return next((str(folder / name) for name, was in stamp["outputs"].items() if now.get(name) != was), None)
+    for name, before in stamp["outputs"].items():
+        if name not in now or (now[name] != before and not stamp["editable"]):
+            return str(folder / name)
+    return None
 
 
 def why_stale(folder: Path, checked: dict[Path, str | None] | None = None) -> str | None:

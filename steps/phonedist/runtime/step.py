@@ -24,8 +24,11 @@ class Step:
     scratch: Path
     draft: Path
 
-    def __init__(self, out: Path, settings: dict[str, Any], inputs: Iterable[Path]) -> None:
-        self.out = out
+    def __init__(
+        self, out: Path, settings: dict[str, Any], inputs: Iterable[Path], *, editable: bool = False
+    ) -> None:
+        """Users may change the files of an `editable` output, such as a data dir, and it stays current."""
+        self.out, self._editable = out, editable
         self.logs = out / "log"
         self._settings = stamps.digest([settings, stamps.code_digest(), out.absolute()])
         self._inputs = list(inputs)
@@ -49,7 +52,12 @@ class Step:
     def start(self, bulk: Iterable[Path] = (), layout: object = None) -> None:
         """`bulk` is the archives and recordings that the inputs name; `layout` is how work is split."""
         bulk_signatures = stamps.signatures(bulk, by_content=False)
-        self._stamp = {"settings": self._settings, "inputs": self._signatures, "bulk": bulk_signatures}
+        self._stamp = {
+            "settings": self._settings,
+            "inputs": self._signatures,
+            "bulk": bulk_signatures,
+            "editable": self._editable,
+        }
         self.scratch = self.out / ".work" / stamps.digest([self._stamp, layout])
         self.draft = self.scratch / "draft"
         for other in self.scratch.parent.glob("*"):

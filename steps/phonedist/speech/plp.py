@@ -20,7 +20,9 @@ def frame_count(samples: int, options: PlpOptions) -> int:
 class Plp:
     def __init__(self, options: PlpOptions) -> None:
         self.options = o = options
-        self._padded = 1 << (o.window_samples - 1).bit_length() if o.round_to_power_of_two else o.window_samples
+        self._padded = (
+            1 << (o.window_samples - 1).bit_length() if o.round_to_power_of_two else o.window_samples
+        )
         self._window = _window(o).astype(np.float32)
         self._filters = _filters(o, self._padded).astype(np.float32)
         self._to_autocorrelation = _inverse_cosine_transform(o)
@@ -86,7 +88,13 @@ def _inverse_cosine_transform(o: PlpOptions) -> np.ndarray:
 
 @kernel
 def _cut_frames(
-    samples: np.ndarray, shift: int, window: np.ndarray, centre: bool, emphasis: float, raw: bool, out: np.ndarray
+    samples: np.ndarray,
+    shift: int,
+    window: np.ndarray,
+    centre: bool,
+    emphasis: float,
+    raw: bool,
+    out: np.ndarray,
 ) -> np.ndarray:
     """Fill `out` with centred, pre-emphasised, windowed frames, and return their energies."""
     size, energies, keep = len(window), np.empty(len(out), np.float32), np.float32(emphasis)

@@ -8,7 +8,14 @@ from phonedist.runtime.errors import UserError
 from phonedist.runtime.files import read_text
 
 WINDOWS = ("povey", "hamming", "hanning", "sine", "rectangular", "blackman")
-_WITHOUT_EFFECT = {"allow_downsample", "allow_upsample", "vtln_low", "vtln_high", "max_feature_vectors", "verbose"}
+_WITHOUT_EFFECT = {
+    "allow_downsample",
+    "allow_upsample",
+    "vtln_low",
+    "vtln_high",
+    "max_feature_vectors",
+    "verbose",
+}
 
 
 @dataclass(frozen=True)
@@ -63,18 +70,26 @@ def read_plp_options(path: Path) -> PlpOptions:
         if not option or name in _WITHOUT_EFFECT or (name, text) == ("htk_compat", "false"):
             continue
         if name not in kinds or not option.startswith("--"):
-            raise UserError(f"{path}:{number}: '{option}' is not a supported PLP option. Write --name=value, or remove it.")
+            raise UserError(
+                f"{path}:{number}: '{option}' is not a supported PLP option. Write --name=value, or remove it."
+            )
         truths = {"true": True, "t": True, "1": True, "": True, "false": False, "f": False, "0": False}
         try:
             values[name] = truths[text.lower()] if kinds[name] is bool else kinds[name](text)
         except (KeyError, ValueError):
-            raise UserError(f"{path}:{number}: {option} takes a {kinds[name].__name__}, not '{text}'.") from None
+            raise UserError(
+                f"{path}:{number}: {option} takes a {kinds[name].__name__}, not '{text}'."
+            ) from None
     o = PlpOptions(**values)
     rules = {
         "--sample-frequency must be from 4000 to 192000": 4000 <= o.sample_frequency <= 192_000,
-        "--frame-shift and --frame-length must be from 1 to 200 ms": 1 <= o.frame_shift <= 200 and 1 <= o.frame_length <= 200,
+        "--frame-shift and --frame-length must be from 1 to 200 ms": 1 <= o.frame_shift <= 200
+        and 1 <= o.frame_length <= 200,
         f"--window-type must be one of {', '.join(WINDOWS)}": o.window_type in WINDOWS,
-        "--low-freq must lie below --high-freq, within the bandwidth": 0 <= o.low_freq < o.top_frequency <= o.sample_frequency / 2,
+        "--low-freq must lie below --high-freq, within the bandwidth": 0
+        <= o.low_freq
+        < o.top_frequency
+        <= o.sample_frequency / 2,
         "--num-ceps may pass --lpc-order by one at most": 2 <= o.num_ceps <= o.lpc_order + 1,
         "--num-mel-bins must be from --lpc-order to 256": o.lpc_order <= o.num_mel_bins <= 256,
     }

@@ -65,7 +65,12 @@ class InstanceReader:
         spoken = speech.spoken
         lengths = (spoken["end"] - spoken["start"]).astype(np.int64)
         frames = speech.spliced(speech.normalised(), speech.spoken_rows, self.offsets)
-        columns = spoken["label"], word_of_each(spoken, speech.words), spoken["utterance"], np.zeros(len(spoken))
+        columns = (
+            spoken["label"],
+            word_of_each(spoken, speech.words),
+            spoken["utterance"],
+            np.zeros(len(spoken)),
+        )
         return Instances(frames, lengths.cumsum() - lengths, lengths, *(c.astype(np.int64) for c in columns))
 
 

@@ -32,18 +32,30 @@ def predict(model: Model, data: Extraction) -> Prediction:
     encoder = Encoder(model.recipe["width"], model.settings["siamese"])
     grader = Grader(encoder, len(data.phones), model.settings["siamese_grader"])
     load_weights(grader, model.get("grader"))
-    distances, outputs = _apply(grader.to(best_device()), InstanceReader(data, model.settings["siamese"]), list(range(len(data.speakers))))
+    distances, outputs = _apply(
+        grader.to(best_device()),
+        InstanceReader(data, model.settings["siamese"]),
+        list(range(len(data.speakers))),
+    )
     return Prediction(np.polyval(model.weights["line"], outputs), distances=distances)
 
 
 def _fine_tune(model: Model, data: Extraction, target: Target, workshop: Workshop) -> None:
-    settings, reader, device = model.settings["siamese_grader"], InstanceReader(data, model.settings["siamese"]), best_device()
+    settings, reader, device = (
+        model.settings["siamese_grader"],
+        InstanceReader(data, model.settings["siamese"]),
+        best_device(),
+    )
     encoder = load_encoder(model)
     torch.manual_seed(workshop.seed)
     grader = Grader(encoder, len(data.phones), settings).to(device)
-    survey = target.subset(np.random.default_rng(workshop.seed).permutation(len(target.values))[:_SURVEYED_SPEAKERS])
+    survey = target.subset(
+        np.random.default_rng(workshop.seed).permutation(len(target.values))[:_SURVEYED_SPEAKERS]
+    )
     logs = compressed(_apply(grader, reader, survey.speakers.tolist())[0])
-    grader.centres.copy_(torch.from_numpy(logs.clip(min=0).sum(axis=0) / np.maximum((logs >= 0).sum(axis=0), 1)))
+    grader.centres.copy_(
+        torch.from_numpy(logs.clip(min=0).sum(axis=0) / np.maximum((logs >= 0).sum(axis=0), 1))
+    )
     centre, scale = target.values.mean(), target.values.std()
 
     def loss_of(rows: np.ndarray, random: np.random.Generator) -> Tensor:

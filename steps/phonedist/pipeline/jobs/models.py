@@ -48,7 +48,11 @@ def train(
         counts = Counter(chosen.of_speaker.values())
         model.classes = sorted(counts, key=str.casefold)
         labels = {speaker: model.classes.index(name) for speaker, name in chosen.of_speaker.items()}
-        model.notes |= {"l1": chosen.l1, "left_out": chosen.left_out, "counts": [counts[c] for c in model.classes]}
+        model.notes |= {
+            "l1": chosen.l1,
+            "left_out": chosen.left_out,
+            "counts": [counts[c] for c in model.classes],
+        }
     model.notes["speakers"] = len(labels)
     log.info("training on %s of %d", counted(len(labels), "labelled speaker"), len(extraction.speakers))
     rows = np.array([row for row, speaker in enumerate(extraction.speakers) if speaker in labels])
@@ -66,7 +70,9 @@ def predict(folder: Path, distances: Path, draft: Path, out: Path) -> None:
     except KeyError as error:
         raise UserError(f"{folder} lacks {error}: its files are not of one model. Copy it again.") from error
     if not np.isfinite(prediction.values).all():
-        raise UserError(f"{folder} gives no finite result, so its weights are damaged. Copy or train it again.")
+        raise UserError(
+            f"{folder} gives no finite result, so its weights are damaged. Copy or train it again."
+        )
     write_predictions(prediction, model, extraction, draft, out)
 
 

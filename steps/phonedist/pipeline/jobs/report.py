@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from phonedist.evaluation.classifying import judge_classifier, true_classes
+from phonedist.evaluation.error_rates import error_rates
 from phonedist.evaluation.grading import Grades, judge_grader, rater_agreement
 from phonedist.evaluation.scales import Scale
 from phonedist.evaluation.truth import Truth
@@ -41,10 +42,18 @@ def report(sets: dict[str, Path], exp: Path, fresh: list[str], stale: dict[str, 
             results[task] = _grade(tests, lead["notes"], scale, truths)
         else:
             if any(model["classes"] != lead["classes"] for model in models.values()):
-                raise UserError(f"the models in {exp / task} have different classes. Train them again together.")
+                raise UserError(
+                    f"the models in {exp / task} have different classes. Train them again together."
+                )
             results[task] = _classify(task, tests, lead, scale, truths)
         for part in ("curve", "cross_validation"):
-            results[task][part] = {s: model["notes"][part] for s, model in models.items() if part in model["notes"]}
+            results[task][part] = {
+                s: model["notes"][part] for s, model in models.items() if part in model["notes"]
+            }
+    errors = {name: read_numbers(exp / "text" / name / "errors") for name in sets if f"text/{name}" in fresh}
+    results["recognition"] = {
+        name: error_rates(found, truths[name], scale) for name, found in errors.items() if found
+    }
     results |= _siamese(exp, fresh, truths)
     write_json(draft / "results.json", results)
     write_text(draft / "RESULTS.md", as_markdown(sections(results)))
@@ -81,7 +90,11 @@ def _grade(
 
 
 def _classify(
-    task: str, tests: dict[str, dict[str, Path]], lead: dict[str, Any], scale: Scale | None, truths: dict[str, Truth]
+    task: str,
+    tests: dict[str, dict[str, Path]],
+    lead: dict[str, Any],
+    scale: Scale | None,
+    truths: dict[str, Truth],
 ) -> dict[str, Any]:
     classes, notes = lead["classes"], lead["notes"]
     judged, counts = {}, {"train": notes["counts"]}
@@ -95,12 +108,20 @@ def _classify(
         judged[name] = {system: judge_classifier(given, known, levels) for system, given in chances.items()}
         tally = Counter(known[speaker] for speaker in everyone if speaker in known)
         counts[name] = [tally[k] for k in range(len(classes))]
-    return {"classes": classes, "l1": notes["l1"], "left_out": notes["left_out"], "counts": counts, "tests": judged}
+    return {
+        "classes": classes,
+        "l1": notes["l1"],
+        "left_out": notes["left_out"],
+        "counts": counts,
+        "tests": judged,
+    }
 
 
 def _read_grades(folder: Path) -> Grades:
     paths = [folder / table for table in (*SCORE_TABLES, "spk2interval", "spk2halves")]
-    return Grades({path.name: read_numbers(path) for path in paths if path.exists()}, read_pairs(folder / "spk2flag"))
+    return Grades(
+        {path.name: read_numbers(path) for path in paths if path.exists()}, read_pairs(folder / "spk2flag")
+    )
 
 
 def _siamese(exp: Path, fresh: list[str], truths: dict[str, Truth]) -> dict[str, Any]:
@@ -114,5 +135,7 @@ def _siamese(exp: Path, fresh: list[str], truths: dict[str, Truth]) -> dict[str,
             found[kind].setdefault(name, {})[variant[0]] = read_json(exp / place / "pairs.json")
         elif kind == "grid":
             scale = Scale(**read_description((exp / place).with_name("model"))["notes"]["scale"])
-            found[kind].setdefault(name, {})[variant[0]] = judge_grader(_read_grades(exp / place), truths[name], scale)
+            found[kind].setdefault(name, {})[variant[0]] = judge_grader(
+                _read_grades(exp / place), truths[name], scale
+            )
     return found

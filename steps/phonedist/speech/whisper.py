@@ -1,0 +1,73 @@
+"""Greedy English recognition with Whisper, on up to 30 s of audio."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+from tokenizers import Tokenizer
+
+from phonedist.speech.recordings import MODEL_RATE
+from phonedist.speech.whisper_encoder import WhisperEncoder, fast_format
+
+# Whisper goes on in the style of its prompt, so this one makes it keep fillers and repeats.
+_PROMPT = " Um, so, uh, I, I think that, er, it is, it is good."
+_LEAST_SECONDS, _SPARE_SECONDS = 12, 3  # it learnt on 30 s, and repeats itself on much less
+_MOST_TOKENS_A_SECOND = 7
+
+
+class Whisper:
+    def __init__(self, folder: Path) -> None:
+        transformers.logging.disable_progress_bar()
+        self._device, dtype = fast_format()
+        self._encoder = WhisperEncoder(folder)
+        model = transformers.WhisperForConditionalGeneration.from_pretrained(
+            folder, use_safetensors=True, dtype=dtype
+        )
+        self._decoder, self._output = model.model.decoder.to(self._device), model.proj_out.to(self._device)
+        self._tokens = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        special = self._tokens.token_to_id
+        self._end, self._no_speech = (
+            special("<|endoftext|>"),
+            special("<|nospeech|>") or special("<|nocaptions|>"),
+        )
+        language = (
+            ["<|en|>", "<|transcribe|>"] if getattr(model.generation_config, "is_multilingual", False) else []
+        )
+        prompt = (
+            [special("<|startofprev|>"), *self._tokens.encode(_PROMPT, add_special_tokens=False).ids]
+            if _PROMPT
+            else []
+        )
+        self._start = [*prompt, *map(special, ["<|startoftranscript|>", *language, "<|notimestamps|>"])]
+        self._banned = [token for token in model.generation_config.suppress_tokens or [] if token < self._end]
+
+    @torch.inference_mode()
+    def __call__(self, samples: np.ndarray) -> str:
+        seconds = len(samples) / MODEL_RATE
+        padded = np.zeros(
+            min(30, max(_LEAST_SECONDS, int(seconds) + _SPARE_SECONDS)) * MODEL_RATE, np.float32
+        )
+        padded[: len(samples)] = samples * (0.5 / np.abs(samples).max())
+        *_, top = self._encoder.layers(padded)
+        heard = self._encoder.normalised(top)[None]
+
+        def states(tokens: list[int], cache: object = None) -> tuple[torch.Tensor, object]:
+            inputs = torch.tensor([tokens], device=self._device)
+            step = self._decoder(inputs, encoder_hidden_states=heard, past_key_values=cache, use_cache=True)
+            return self._output(step.last_hidden_state[0, -1]).float(), step.past_key_values
+
+        alone = [self._tokens.token_to_id("<|startoftranscript|>")]
+        self.no_speech = states(alone)[0].softmax(dim=0)[self._no_speech].item()
+        said: list[int] = []
+        cache, log_chance = None, 0.0
+        while len(said) < 8 + _MOST_TOKENS_A_SECOND * seconds:
+            logits, cache = states(said[-1:] or self._start, cache)
+            logits[self._banned if said else [*self._banned, self._end]] = -torch.inf
+            chance, token = logits[: self._end + 1].log_softmax(dim=0).max(dim=0)
+            log_chance += chance.item()
+            if token == self._end:
+                break
+            said.append(int(token))
+        self.log_chance = log_chance / (len(said) + 1)
+        return str(self._tokens.decode(said))
