@@ -67,6 +67,10 @@ if runs 3; then
     "$steps/extract_phone_distances.sh" --lang "$lang" --phones "$phones" "${split[@]}" \
       "${features[i]}" "${alis[i]:-${sources[i]}}" "$exp/distances/${names[i]}"
     phones=$exp/distances/train/phones.txt
+    if $embed; then
+      "$steps/extract_embeddings.sh" --set "$set" --nj "$nj" --cmd "$cuda_cmd" \
+        "${features[i]}" "$exp/distances/${names[i]}" "$exp/embeddings/${names[i]}"
+    fi
   done
 fi
 

@@ -13,6 +13,7 @@ set -euo pipefail
 ali=            # a phone CTM, alignment dir, decode dir or TextGrids; else DATA/phone.ctm[.gz]
 lang=           # lang dir with the aligner's phones.txt; data/lang is used if present
 distances=      # the output of steps/extract_phone_distances.sh for DATA, if it is at hand
+embeddings= # output of steps/extract_embeddings.sh, for the system best
 set=           # such as "recognizer.model=pocketsphinx"
 min_speech=10   # seconds of speech below which a speaker is flagged
 max_lost=0.1    # share of utterances that may be lost

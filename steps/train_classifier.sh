@@ -15,6 +15,7 @@ system=best     # best, base, pdf, base_pdf or siamese
 siamese=        # output of steps/train_siamese.sh, for the system siamese
 country_l1=     # the L1 whose countries are told apart; else the commonest that has two
 min_speakers=5  # training speakers that a class needs
+embeddings= # output of steps/extract_embeddings.sh, for the system best
 set=            # changes to conf/, such as "dnn.layers=2 gp.features=pdf"
 seed=0          # seed of all random choices
 num_threads=2   # threads for the job

@@ -13,6 +13,7 @@ set -euo pipefail
 system=best     # best, base, pdf, base_pdf, gp or siamese
 siamese=        # output of steps/train_siamese.sh, for the system siamese
 scale=          # a scale of conf/scales.toml; else DATA/score_scale, else the range of the scores
+embeddings= # output of steps/extract_embeddings.sh, for the system best
 set=            # changes to conf/, such as "dnn.layers=2 gp.features=pdf"
 seed=0          # seed of all random choices
 num_threads=2   # threads for the job

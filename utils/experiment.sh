@@ -22,7 +22,7 @@ if [[ -n $corpus && ! -f $root/local/prepare_$corpus.sh ]]; then
 fi
 [[ -n $corpus || -z $corpus_dir ]] || die "--corpus-dir needs --corpus speechocean762 or --corpus folder."
 if [[ $corpus == demo ]]; then # small models and no download, so that it is quick and works offline
-  set="dnn.units=200 siamese.epochs=10 siamese_grader.epochs=10 best.encoder=none $set"
+  set="dnn.units=200 siamese.epochs=10 siamese_grader.epochs=10 encoder.model=none $set"
 fi
 train=${train:-data/${corpus:+$corpus/}train}
 test=${test:-data/${corpus:+$corpus/}test}
@@ -53,6 +53,11 @@ plan_models() {
   planned=$(call recipe:plan train="$train" tests="$test" systems="$systems" country_l1="$country_l1" \
     min_speakers="$min_speakers" set="$set" stages="$(seq -s ' ' "$stage" "$stop_stage")")
   read -ra models <<<"$planned"
+  embed=false # `best` listens to the recordings if every set has them
+  if [[ $planned == */best* ]]; then embed=true; fi
+  for source in "${sources[@]}"; do
+    [[ -f $source/wav.scp ]] || embed=false
+  done
   mkdir -p -- "$exp" || die "cannot create $exp. Choose a writable folder with --exp."
   exec 9>>"$exp/.run.lock"
   call recipe:lock exp="$exp" descriptor=9
@@ -69,11 +74,13 @@ train_and_test() {
     trainer=("$steps/train_classifier.sh" --task "$task" --country-l1 "$country_l1" --min-speakers "$min_speakers")
     predictor=$steps/classify.sh
   fi
-  "${trainer[@]}" --system "$system" --siamese "$4" --set "$5" --seed "$seed" "${job[@]}" \
+  local heard=
+  if $embed; then heard=$exp/embeddings; fi
+  "${trainer[@]}" --embeddings "${heard:+$heard/train}" --system "$system" --siamese "$4" --set "$5" --seed "$seed" "${job[@]}" \
     "$train" "$exp/distances/train" "$folder/model"
   for ((i = 1; i < ${#names[@]}; i++)); do
-    "$predictor" --distances "$exp/distances/${names[i]}" "${job[@]}" \
-      "$folder/model" "${sources[i]}" "$folder/${names[i]}"
+    "$predictor" --distances "$exp/distances/${names[i]}" --embeddings "${heard:+$heard/${names[i]}}" \
+      "${job[@]}" "$folder/model" "${sources[i]}" "$folder/${names[i]}"
   done
 }
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from phonedist.features.embeddings import Embeddings
 from phonedist.kaldi.aligned_speech import AlignedSpeech, Speech
 from phonedist.kaldi.scp import read_vectors
 from phonedist.runtime.files import read_json, read_text
@@ -15,8 +16,8 @@ from phonedist.runtime.files import read_json, read_text
 class Extraction:
     """Its speakers, in order, are those with usable speech. `recipe` says how their features were made."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, embeddings: Path | None = None) -> None:
+        self.folder, self.embeddings = folder, Embeddings(embeddings)
         self.recipe: dict[str, Any] = read_json(folder / "recipe.json")
         self.phones: list[str] = self.recipe["phones"]
         self.table = pl.read_ipc(folder / "aligned" / "speakers.arrow")

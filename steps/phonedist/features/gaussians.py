@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from phonedist.features.groups import group_means
 from phonedist.runtime.kernels import kernel
 
 MISSING = -1.0
@@ -70,3 +71,25 @@ def symmetric_kl(means: np.ndarray, variances: np.ndarray, present: np.ndarray) 
                     distances[s, pair] = total / 4
                 pair += 1
     return distances
+
+
+def row_stats(rows: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    """The same statistics for any grouping of rows."""
+    sizes = np.bincount(groups, minlength=count)[:, None]
+    return np.hstack([sizes, sizes * group_means(np.hstack([rows, rows * rows]), groups, count)])
+
+
+def population(stats: np.ndarray) -> np.ndarray:
+    """Pooled statistics of standardised frames, as those of one frame. A phone never said is standard normal."""
+    width = stats.shape[-1] // 2
+    seeded = stats + np.repeat([1, 0, 1], [1, width, width])
+    return seeded / seeded[..., :1]
+
+
+def shrunk_log_distances(
+    stats: np.ndarray, prior: np.ndarray, frames: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The means and log distances of Gaussians that also hold that many frames of the population's."""
+    means, variances = moments(stats + frames * prior)
+    distances = symmetric_kl(means, variances + VARIANCE_FLOOR, np.ones(stats.shape[:2], bool))
+    return means, np.log(distances + 0.01)

@@ -48,19 +48,11 @@ class Speech:
         starts, ends = self.rows(self.spoken)
         return intervals.rows_of(starts, ends - starts)
 
-    def normalised(self) -> np.ndarray:
-        """The frames, shifted and scaled so that the spoken ones have mean 0 and variance 1."""
-        spoken = self.frames[self.spoken_rows].astype(np.float64)
-        spread = spoken.std(axis=0)
-        return ((self.frames - spoken.mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)).astype(
-            np.float32
-        )
-
     def spliced(self, frames: np.ndarray, rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """Each of those rows, stacked with its neighbours within the utterance."""
         after = np.searchsorted(self.bounds, rows, "right")[:, None]
         return frames[(rows[:, None] + offsets).clip(self.bounds[after - 1], self.bounds[after] - 1)].reshape(
-            len(rows), -1
+            len(rows), len(offsets) * frames.shape[1]
         )
 
 

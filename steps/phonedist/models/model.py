@@ -8,6 +8,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
+from phonedist.evaluation.folds import assign_folds
 from phonedist.models.catalogue import FORMAT_VERSION, read_description
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.files import write_json, write_lines
@@ -26,9 +27,17 @@ class Target:
     aspects: dict[str, dict[str, float]] = field(
         default_factory=dict
     )  # utterance scores; "score" is the total
+    persons: np.ndarray | None = None  # equal for speakers who are one person
 
     def subset(self, rows: np.ndarray) -> "Target":
-        return Target(self.speakers[rows], self.values[rows], self.classes, self.aspects)
+        persons = None if self.persons is None else self.persons[rows]
+        return Target(self.speakers[rows], self.values[rows], self.classes, self.aspects, persons)
+
+    def folds(self, count: int, seed: int) -> np.ndarray:
+        """For cross-validation. All of one person is in one fold."""
+        persons = self.speakers if self.persons is None else self.persons
+        _, first, owners = np.unique(persons, return_index=True, return_inverse=True)
+        return assign_folds(self.values[first], count, seed)[owners]
 
 
 @dataclass
@@ -49,6 +58,7 @@ class Prediction:
     flags: dict[int, str] = field(default_factory=dict)
     aspects: dict[str, np.ndarray] = field(default_factory=dict)
     utterances: dict[str, dict[str, float]] = field(default_factory=dict)  # by aspect
+    utterance_flags: dict[str, str] = field(default_factory=dict)
     distances: np.ndarray | None = None
     halves: np.ndarray | None = None  # scores from odd and from even utterances; NaN with just one
 

@@ -66,7 +66,7 @@ def align(
     text = text or data / "text"
     if not text.is_file():
         raise UserError(f"{text} does not exist. Run steps/recognize.sh, and pass its text with --text.")
-    inputs = [text, *(text.with_name(name) for name in (STAMP, "lost", "recognized")), data / "lexicon.txt"]
+    inputs = [text, *(text.with_name(name) for name in (STAMP, "lost")), data / "lexicon.txt"]
     with _step(data, out, {}, max_lost, inputs) as step:
         if not step.is_current():
             from phonedist.pipeline import audio_outputs

@@ -98,7 +98,6 @@ def align(step: Step, data: Path, text: Path, max_lost: float, nj: int, cmd: str
     names = ["SPN", *read_text(RECIPE / "conf" / "phones" / "cmu39.txt").split()]
     symbols = ["<eps>", "SIL", "SPN", *(f"{name}_{mark}" for name in names for mark in "BEIS")]
     write_lines(step.draft / "phones.txt", (f"{symbol} {number}" for number, symbol in enumerate(symbols)))
-    write_pairs(step.draft / "recognized", read_pairs(text.with_name("recognized")))
     if guessed := {word: phones for job in jobs for word, phones in job.items()}:
         log.info(
             "guessed %s from spelling; see %s", counted(len(guessed), "pronunciation"), step.out / "guessed"

@@ -8,7 +8,7 @@ from phonedist.runtime.stamps import STAMP
 from phonedist.runtime.step import Step
 
 _DATA_FILES = "utt2spk spk2utt feats.scp f0.scp segments reco2file_and_channel frame_shift wav.scp audio.json utt2band lost"
-_ALI_FILES = "phone.ctm phone.ctm.gz word.ctm word.ctm.gz phones.txt num_jobs lost recognized"
+_ALI_FILES = "phone.ctm phone.ctm.gz word.ctm word.ctm.gz phones.txt num_jobs lost guessed"
 DEFAULT_LANG = Path("data/lang")
 
 

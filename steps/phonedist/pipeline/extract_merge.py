@@ -72,7 +72,10 @@ def merge(
     audio = read_json(path) if (path := request.data / "audio.json").exists() else {}
     recipe = {"phones": phones, "fluency": fluency, "min_frames": request.min_frames, "width": width}
     recipe |= {name: index[name] for name in ("frame_shift", "words_from")}
-    write_json(step.draft / "recipe.json", recipe | {"audio": audio})
+    write_json(
+        step.draft / "recipe.json",
+        recipe | {"audio": audio, "our_aligner": (request.ali / "guessed").exists()},
+    )
 
 
 def _common_width(shards: list[dict[str, Any]], table: pl.DataFrame, data: Path) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 
 from phonedist.models.catalogue import read_description
 from phonedist.pipeline import audio
+from phonedist.pipeline.embed import embed_with
 from phonedist.pipeline.extract import extract
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.jobs import run_jobs
@@ -21,6 +22,7 @@ def predict(
     ali: Path | None = None,
     lang: Path | None = None,
     distances: Path | None = None,
+    embeddings: Path | None = None,
     set: str = "",
     min_speech: float = 10.0,
     max_lost: float = 0.1,
@@ -37,11 +39,12 @@ def predict(
         )
     if out.resolve() in (data.resolve(), model.resolve()):
         raise UserError(f"{out} is an input. Give the predictions a folder of their own.")
+    features = data
     if distances is None:
         distances = out / "distances"
         jobs: dict[str, Any] = {"max_lost": max_lost, "nj": nj, "cmd": cmd}
         has_alignment = ali or any((data / name).exists() for name in ("phone.ctm", "phone.ctm.gz"))
-        features, ali = data, ali or data
+        ali = ali or data
         if (data / "wav.scp").exists() and not (data / "feats.scp").exists():
             features, plp = out / "plp", recipe["audio"].get("plp")
             audio.make_plp(data, features, options=PlpOptions(**plp) if plp else None, **jobs)
@@ -57,8 +60,21 @@ def predict(
         extract(features, ali, distances, lang=lang, min_speech=min_speech, **made_alike, **jobs)
     require_fresh(distances, "stage 3 (steps/extract_phone_distances.sh)")
     inputs = [distances / STAMP, model / STAMP, model / "model.json", model / "weights.safetensors"]
+    if not (encoder := described["notes"].get("encoder")):
+        embeddings = None
+    elif embeddings is None:
+        embed_with(encoder, features, distances, embeddings := out / "embeddings", nj, cmd)
+    if embeddings:
+        require_fresh(embeddings, "stage 3 (steps/extract_embeddings.sh)")
+        inputs.append(embeddings / STAMP)
     with Step(out, {}, inputs) as step:
         if not step.is_current():
             step.start()
-            order = {"folder": model, "distances": distances, "draft": step.draft, "out": out}
+            order = {
+                "folder": model,
+                "distances": distances,
+                "embeddings": embeddings,
+                "draft": step.draft,
+                "out": out,
+            }
             run_jobs(step, cmd, "models:predict", [order], threads=num_threads)

@@ -29,6 +29,8 @@ def write_predictions(prediction: Prediction, model: Model, data: Extraction, dr
     for row, reason in prediction.flags.items():
         flags[speakers[row]] = "; ".join(filter(None, [flags.get(speakers[row]), reason]))
     write_pairs(draft / "spk2flag", flags)
+    if prediction.utterances:
+        write_pairs(draft / "utt2flag", prediction.utterance_flags)
     lost = losses.read_losses(data.folder)
     unscored = [f"{spk} speaker: {why}" for spk, why in sorted(losses.lost_speakers(lost, speakers).items())]
     write_lines(

@@ -19,6 +19,7 @@ def train(
     task: str = "grade",
     system: str = "best",
     siamese: Path | None = None,
+    embeddings: Path | None = None,
     scale: str | None = None,
     country_l1: str | None = None,
     min_speakers: int = 5,
@@ -47,9 +48,17 @@ def train(
             raise UserError("the system 'siamese' needs --siamese DIR, the output of steps/train_siamese.sh.")
         require_fresh(siamese, "stage 4 (steps/train_siamese.sh)")
         inputs.append(siamese / STAMP)
+    inputs += label_files(data, ["spk2person"])
+    if embeddings := (embeddings if system == "best" else None):
+        require_fresh(embeddings, "stage 3 (steps/extract_embeddings.sh)")
+        inputs.append(embeddings / STAMP)
     order = {"data": data, "distances": distances, "task": task, "system": system, "seed": seed}
     order |= {"settings": {section: load_settings(section, set) for section in chosen.sections}}
-    order |= {"pretrained": siamese if system == "siamese" else None, "scale": scale}
+    order |= {
+        "pretrained": siamese if system == "siamese" else None,
+        "embeddings": embeddings,
+        "scale": scale,
+    }
     order |= {"country_l1": country_l1 if task == "country" else None, "min_speakers": min_speakers}
     with Step(model, order, inputs) as step:
         if not step.is_current():

@@ -10,6 +10,7 @@ from pocketsphinx import Decoder
 from phonedist.speech.audio import UnusableError
 from phonedist.speech.lexicon import Lexicon
 from phonedist.speech.recordings import MODEL_RATE
+from phonedist.speech.signal import is_narrowband, levelled
 
 FRAMES_A_SECOND = 100
 _HOP = MODEL_RATE // FRAMES_A_SECOND
@@ -28,9 +29,11 @@ class Span(NamedTuple):
 
 def as_pcm(samples: np.ndarray) -> np.ndarray:
     """16-bit samples at one level, with a little fixed noise in place of digital silence."""
-    gain = 16000 / max(float(np.quantile(np.abs(samples[::7]), 0.999)), 1e-4)
+    if is_narrowband(samples, MODEL_RATE):  # the model expects a high band, so mirror the low one into it
+        mirror = np.resize(np.array([0.2, -0.2], np.float32), len(samples))
+        samples = samples + mirror * np.diff(samples, prepend=samples[0])
     noise = np.resize(np.random.default_rng(0).standard_normal(MODEL_RATE, np.float32), len(samples))
-    return (samples * gain + 3 * noise).clip(-32768, 32767).astype(np.int16)
+    return (levelled(samples) * 32000 + 3 * noise).clip(-32768, 32767).astype(np.int16)
 
 
 def decode(decoder: Decoder, pcm: np.ndarray) -> None:
@@ -41,9 +44,9 @@ def decode(decoder: Decoder, pcm: np.ndarray) -> None:
 
 
 class Aligner:
-    def __init__(self, lexicon: Lexicon, **options: Any) -> None:
+    def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
-        self._decoder = Decoder(lm=None, dict=None, bestpath=False, loglevel="FATAL", **options)
+        self._decoder = Decoder(lm=None, dict=None, bestpath=False, silprob=0.1, loglevel="FATAL")
         self._known: set[str] = set()
 
     def __call__(self, samples: np.ndarray, words: list[str]) -> tuple[list[Span], list[Span]]:

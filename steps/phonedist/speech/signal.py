@@ -69,3 +69,8 @@ def cut_at_pauses(samples: np.ndarray, rate: int, most_seconds: int) -> list[np.
         earliest = cuts[-1] + 2 * most // 3
         cuts.append(earliest + int(levels[earliest : min(cuts[-1] + most, len(levels) - 10)].argmin()))
     return np.split(samples, [cut * (rate // 20) for cut in cuts[1:]])
+
+
+def levelled(samples: np.ndarray) -> np.ndarray:
+    """The same sound at one loudness, whatever the gain that it was recorded with."""
+    return samples * np.float32(0.5 / max(float(np.quantile(np.abs(samples[::7]), 0.999)), 1e-4))

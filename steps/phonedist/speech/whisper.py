@@ -14,6 +14,7 @@ from phonedist.speech.whisper_encoder import WhisperEncoder, fast_format
 _PROMPT = " Um, so, uh, I, I think that, er, it is, it is good."
 _LEAST_SECONDS, _SPARE_SECONDS = 12, 3  # it learnt on 30 s, and repeats itself on much less
 _MOST_TOKENS_A_SECOND = 7
+_DOUBTFUL, _NO_SPEECH = -0.5, 0.6  # a mean log probability, and the model's own chance that nobody spoke
 
 
 class Whisper:
@@ -52,22 +53,23 @@ class Whisper:
         *_, top = self._encoder.layers(padded)
         heard = self._encoder.normalised(top)[None]
 
-        def states(tokens: list[int], cache: object = None) -> tuple[torch.Tensor, object]:
+        def next_logits(tokens: list[int], cache: object) -> tuple[torch.Tensor, object]:
             inputs = torch.tensor([tokens], device=self._device)
-            step = self._decoder(inputs, encoder_hidden_states=heard, past_key_values=cache, use_cache=True)
-            return self._output(step.last_hidden_state[0, -1]).float(), step.past_key_values
+            step = self._decoder(inputs, encoder_hidden_states=heard, cache=cache, use_cache=True)
+            return self._output(step.last_hidden_state[0, -1]).float(), step.cache
 
-        alone = [self._tokens.token_to_id("<|startoftranscript|>")]
-        self.no_speech = states(alone)[0].softmax(dim=0)[self._no_speech].item()
         said: list[int] = []
         cache, log_chance = None, 0.0
         while len(said) < 8 + _MOST_TOKENS_A_SECOND * seconds:
-            logits, cache = states(said[-1:] or self._start, cache)
+            logits, cache = next_logits(said[-1:] or self._start, cache)
             logits[self._banned if said else [*self._banned, self._end]] = -torch.inf
             chance, token = logits[: self._end + 1].log_softmax(dim=0).max(dim=0)
             log_chance += chance.item()
             if token == self._end:
                 break
             said.append(int(token))
-        self.log_chance = log_chance / (len(said) + 1)
+        if log_chance < _DOUBTFUL * (len(said) + 1):
+            opening, _ = next_logits([self._tokens.token_to_id("<|startoftranscript|>")], None)
+            if opening.softmax(dim=0)[self._no_speech] > _NO_SPEECH:
+                return ""
         return str(self._tokens.decode(said))

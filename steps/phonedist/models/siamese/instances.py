@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from phonedist.features.extraction import Extraction
+from phonedist.features.groups import standardised
 from phonedist.kaldi.intervals import rows_of, word_of_each
 from phonedist.runtime.settings import Settings
 
@@ -64,7 +65,8 @@ class InstanceReader:
         speech = self.data.speech(speaker)
         spoken = speech.spoken
         lengths = (spoken["end"] - spoken["start"]).astype(np.int64)
-        frames = speech.spliced(speech.normalised(), speech.spoken_rows, self.offsets)
+        normal = standardised(speech.frames, speech.frames[speech.spoken_rows])
+        frames = speech.spliced(normal, speech.spoken_rows, self.offsets)
         columns = (
             spoken["label"],
             word_of_each(spoken, speech.words),

@@ -31,13 +31,14 @@ def train(
     settings: dict[str, Settings],
     seed: int,
     pretrained: Path | None,
+    embeddings: Path | None,
     scale: str | None,
     country_l1: str | None,
     min_speakers: int,
     draft: Path,
     scratch: Path,
 ) -> None:
-    extraction, truth = Extraction(distances), Truth(data)
+    extraction, truth = Extraction(distances, embeddings), Truth(data)
     model = Model(system, task, extraction.recipe, settings, notes={"seed": seed})
     labels: dict[str, Any]
     if task == "grade":
@@ -58,12 +59,16 @@ def train(
     rows = np.array([row for row, speaker in enumerate(extraction.speakers) if speaker in labels])
     values = np.array([labels[extraction.speakers[row]] for row in rows])
     target = Target(rows, values, model.classes, {} if model.classes else truth.utterance_scores())
+    persons = truth.classes("spk2person")
+    target.persons = np.array(
+        [persons.get(name, name) for name in (extraction.speakers[row] for row in rows)]
+    )
     _module(model).fit(model, extraction, target, Workshop(seed, scratch, pretrained))
     model.save(draft)
 
 
-def predict(folder: Path, distances: Path, draft: Path, out: Path) -> None:
-    model, extraction = Model.load(folder), Extraction(distances)
+def predict(folder: Path, distances: Path, embeddings: Path | None, draft: Path, out: Path) -> None:
+    model, extraction = Model.load(folder), Extraction(distances, embeddings)
     check_compatible(model.recipe, extraction)
     try:
         prediction = _module(model).predict(model, extraction)

@@ -1,0 +1,1 @@
+"""Our own system: all the evidence that a data dir offers, with calibrated doubt."""

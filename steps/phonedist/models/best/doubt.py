@@ -1,0 +1,120 @@
+"""How far a grade can be trusted: its interval, and the reasons to refer a speaker to a human."""
+
+import numpy as np
+
+from phonedist.features.groups import group_means
+from phonedist.models.best.evidence import Evidence
+from phonedist.models.best.ridge import Blocks
+from phonedist.models.model import Weights
+
+COVERAGE = 0.9
+MISMATCH = "the sound does not match the words"
+PARTLY_OFF = "some utterances do not match their words"
+NOISY = "the recording is noisy"
+UNFAMILIAR = "unlike the training speakers"
+
+_WATCHED = ("fluency", "duration", "gop", "encoder", "embedding", "speaker_means")
+_NOVELTY_MARGIN = 1.25
+_CHANCE_DEVIATIONS = 1.0
+
+
+def fit_intervals(scores: np.ndarray, truth: np.ndarray, sizes: np.ndarray, scatter: float) -> Weights:
+    """From out-of-fold scores. The error's variance changes with the score, plus `scatter` over the phones said.
+
+    The interval's width is the conformal quantile of the errors in those units.
+    """
+    errors, ends = np.abs(scores - truth), np.quantile(scores, [0.1, 0.9])
+    trend = (
+        np.cov(scores, errors, bias=True)[0, 1] / max(scores.var(), 1e-12) * len(scores) / (len(scores) + 50)
+    )
+    relative = (1 + trend * (ends - scores.mean()) / max(errors.mean(), 1e-12)).clip(0.5, 2)
+    floor = max(np.mean(errors**2 - scatter / sizes), np.mean(errors**2) / 4, 1e-12)
+    fitted = {"ends": ends, "relative": relative, "variances": np.array([floor, scatter])}
+    ratios = np.sort(errors / _deviation(fitted, scores, sizes))
+    return fitted | {"width": ratios[min(len(ratios), int(np.ceil(COVERAGE * (len(ratios) + 1)))) - 1]}
+
+
+def _deviation(w: Weights, scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    return np.interp(scores, w["ends"], w["relative"]) * np.sqrt(
+        w["variances"][0] + w["variances"][1] / sizes
+    )
+
+
+def _match(evidence: Evidence) -> np.ndarray:
+    """How much each phone sounds like the one that the text calls for, by the sharpest measures at hand."""
+    sharpest = [z for name, z in evidence.measures.items() if name in ("encoder_0", "encoder_1")]
+    return np.mean(sharpest or [evidence.measures["gop"]], axis=0)
+
+
+def warning_signs(evidence: Evidence) -> list[float]:
+    """The speaker's mean match, its variance within them, and how far their speech rises above its background."""
+    match, energy = _match(evidence), evidence.sample.centred[:, 0]
+    by_phrase = group_means(match, evidence.sample.phrase, evidence.sample.count)
+    scatter = np.mean((by_phrase - match.mean()) ** 2 * np.bincount(evidence.sample.phrase))
+    return [match.mean(), max(scatter, match.var()), np.ptp(np.quantile(energy, [0.05, 0.95]))]
+
+
+def fit_referral(speakers: Blocks, signs: np.ndarray, sizes: np.ndarray, scores: np.ndarray) -> Weights:
+    """The limits lie a margin beyond nearly all the training speakers."""
+    match, scatter, contrast = signs.T
+    weights = {
+        "match": np.array([np.quantile(match, 0.01), np.sqrt(scatter.mean())]),
+        "least_contrast": np.array(0.7 * np.quantile(contrast, 0.02)),
+        "cap": np.array(np.quantile(scores, 0.02)),
+        "usual_size": np.array(np.median(sizes)),
+    }
+    for name in filter(speakers.__contains__, _WATCHED):
+        weights |= {
+            f"{name}.mean": speakers[name].mean(axis=0),
+            f"{name}.variance": speakers[name].var(axis=0),
+        }
+    novelty = _novelty(weights, speakers, sizes)
+    return weights | {
+        "most_novelty": np.array(_NOVELTY_MARGIN * (1 + 10 / len(sizes)) * np.quantile(novelty, 0.98))
+    }
+
+
+def _novelty(w: Weights, speakers: Blocks, sizes: np.ndarray) -> np.ndarray:
+    """The mean squared standard score. Features from little speech are expected to stray further."""
+    strays = []
+    for name in filter(lambda name: f"{name}.mean" in w, _WATCHED):
+        variance = w[f"{name}.variance"]
+        strays.append(
+            ((speakers[name] - w[f"{name}.mean"]) ** 2 / (variance + 0.01 * variance.mean() + 1e-12)).mean(
+                axis=1
+            )
+        )
+    return np.mean(strays, axis=0) * np.sqrt(np.minimum(1, sizes / w["usual_size"]))
+
+
+class Doubt:
+    def __init__(self, weights: Weights) -> None:
+        self._w = weights
+
+    def interval(self, score: float, size: int) -> np.ndarray:
+        return score + np.array([-1, 1]) * self._w["width"] * _deviation(
+            self._w, np.array(score), np.array(size)
+        )
+
+    def capped(self, scores: np.ndarray) -> np.ndarray:
+        """No higher than the weakest training speakers."""
+        return np.minimum(scores, self._w["cap"])
+
+    def mismatches(self, evidence: Evidence, groups: np.ndarray) -> np.ndarray:
+        """Which groups of phones match their text worse than the weakest speakers do, beyond chance."""
+        lowest, deviation = self._w["match"]
+        sizes = np.bincount(groups)
+        return group_means(
+            _match(evidence), groups, len(sizes)
+        ) < lowest - _CHANCE_DEVIATIONS * deviation / np.sqrt(sizes)
+
+    def reasons(self, evidence: Evidence, speaker: Blocks, utterance_is_off: np.ndarray) -> list[str]:
+        size = len(evidence.sample.labels)
+        is_off = self.mismatches(evidence, np.zeros(size, int))[0]
+        found = {
+            MISMATCH: is_off,
+            PARTLY_OFF: not is_off and utterance_is_off.mean() >= 0.25,
+            NOISY: warning_signs(evidence)[2] < self._w["least_contrast"],
+            UNFAMILIAR: _novelty(self._w, speaker, np.array([size]))[0] > self._w["most_novelty"],
+        }
+        return [reason for reason, holds in found.items() if holds]

@@ -1,0 +1,56 @@
+"""One speaker's speech, prepared in the ways that `best` looks at it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from phonedist.features.extraction import Extraction
+from phonedist.features.groups import group_means, standardised
+from phonedist.features.phrases import cut_phrases
+from phonedist.kaldi.intervals import word_of_each
+
+
+class Sample:
+    """Arrays run over the spoken phones, unless their names say frames or phrases."""
+
+    def __init__(self, data: Extraction, speaker: int, with_embeddings: bool) -> None:
+        self.phrases = cut_phrases(data.speech(speaker))
+        self.speech, self.count = self.phrases.speech, len(self.phrases)
+        self.utterance_names = data.utterances(speaker)
+        spoken = self.speech.spoken
+        self.labels, self.phrase = spoken["label"].astype(np.int64), spoken["utterance"].astype(np.int64)
+        self.lengths = (spoken["end"] - spoken["start"]).astype(np.int64)
+        self.phone_of_frame = np.repeat(np.arange(len(spoken)), self.lengths)
+        opens = np.diff([self.phrase, word_of_each(spoken, self.speech.words)], prepend=-2).any(axis=0)
+        self.word = opens.cumsum() - 1
+        self._data, self._name = data, data.speakers[speaker] if with_embeddings else None
+
+    @property
+    def embeddings(self) -> np.ndarray:
+        """Phones by layers by width; with no encoder, there are no layers."""
+        return (
+            self._data.embeddings.of(self._name)
+            if self._name
+            else np.empty((len(self.labels), 0, 0), np.float32)
+        )
+
+    @cached_property
+    def centred(self) -> np.ndarray:
+        """All frames, less the mean spoken frame of their own phrase: no phrase depends on another."""
+        spoken = self.speech.frames[self.speech.spoken_rows]
+        means = group_means(spoken, self.phrase[self.phone_of_frame], self.count)
+        return self.speech.frames - means.repeat(np.diff(self.speech.bounds), axis=0)
+
+    @cached_property
+    def dynamic_frames(self) -> np.ndarray:
+        """The spoken frames with their slopes, standardised over the whole speaker."""
+        around = self.speech.spliced(self.speech.frames, self.speech.spoken_rows, np.arange(-2, 3))
+        around = around.reshape(len(around), 5, -1)
+        frames = np.hstack([around[:, 2], 2 * (around[:, 4] - around[:, 0]) + around[:, 3] - around[:, 1]])
+        return standardised(frames, frames)
+
+    def neighbours(self, shift: int, absent: int) -> np.ndarray:
+        """The label of the phone before (1) or after (-1), and `absent` at the edge of a phrase."""
+        is_inside = np.roll(self.phrase, shift) == self.phrase
+        is_inside[0 if shift > 0 else -1] = False
+        return np.where(is_inside, np.roll(self.labels, shift), absent)

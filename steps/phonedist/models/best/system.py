@@ -1,0 +1,32 @@
+"""The system `best`: it learns from whatever the training set offers, and then asks the same of other sets."""
+
+from phonedist.features.extraction import Extraction
+from phonedist.models.best import accent, grader
+from phonedist.models.model import Model, Prediction, Target, Workshop
+from phonedist.runtime.errors import UserError
+
+
+def fit(model: Model, data: Extraction, target: Target, workshop: Workshop) -> None:
+    model.notes["encoder"] = data.embeddings.encoder
+    (accent if target.classes else grader).fit(model, data, target, workshop)
+
+
+def predict(model: Model, data: Extraction) -> Prediction:
+    check_evidence(model, data)
+    return (accent if model.classes else grader).predict(model, data)
+
+
+def check_evidence(model: Model, data: Extraction) -> None:
+    if model.notes["encoder"] and not data.embeddings.encoder:
+        raise UserError(
+            f"the model needs embeddings from {model.notes['encoder']}, but {data.embeddings.why_none.rstrip('.')}. "
+            "Mend that, or train with --set encoder.model=none."
+        )
+    if model.notes["encoder"] not in (None, data.embeddings.encoder):
+        raise UserError(
+            f"the model needs embeddings from {model.notes['encoder']}, not {data.embeddings.encoder}. Make them again."
+        )
+    if model.notes.get("uses_confidence") and not data.recipe["our_aligner"]:
+        raise UserError(
+            f"the model learnt from alignments by steps/align.sh, and {data.folder} has others. Align it too."
+        )
