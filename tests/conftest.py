@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
 from support import make_recipe_dir
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)

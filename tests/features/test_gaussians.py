@@ -3,9 +3,9 @@ from itertools import combinations
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from support import formula
 
 from phonedist.features.gaussians import phone_distances
+from support import formula
 
 seeds = st.integers(0, 10**6)
 

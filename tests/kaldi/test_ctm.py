@@ -18,10 +18,10 @@ def test_reads_what_python_reads(rows, space, end, marked):
     text = "\ufeff" * marked + f";; note{end}" + end.join(space.join([u, "1", *rest]) for u, *rest in rows)
     ctm = parse_ctm(text.encode())
     assert len(ctm.lines) == len(rows)
-    for line, (utt, start, duration, symbol, confidence) in zip(ctm.lines, rows, strict=True):
+    for line, (utt, start, duration, symbol, _) in zip(ctm.lines, rows, strict=True):
         assert (ctm.keys[line["key"]].split()[0], ctm.symbols[line["symbol"]]) == (utt, symbol)
-        expected = [float(start), float(start) + float(duration), float(confidence or "nan")]
-        assert [line["start"], line["end"], line["confidence"]] == pytest.approx(expected, nan_ok=True)
+        expected = [float(start), float(start) + float(duration)]
+        assert [line["start"], line["end"]] == pytest.approx(expected)
 
 
 @given(st.binary(max_size=200))

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import arks, shell, table, write_features
 
 from phonedist.kaldi import matrices
 from phonedist.kaldi.scp import Scp
 from phonedist.kaldi.tables import read_table
 from phonedist.runtime.errors import UserError
+from support import arks, shell, table, write_features
 
 RANDOM = np.random.default_rng(0)
 FEATURES = {

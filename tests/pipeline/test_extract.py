@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 import pytest
 from praatio import textgrid
-from support import ROOT, arks, formula, table, write_data, write_features, write_table
 
 from phonedist.features.extraction import Extraction
 from phonedist.kaldi import alignment_source, ctm
 from phonedist.pipeline import extract_plan
 from phonedist.pipeline.extract import extract
 from phonedist.runtime.errors import UserError
+from support import ROOT, arks, formula, table, write_data, write_features, write_table
 
 SPANS = [
     ("SIL", 0, 29),

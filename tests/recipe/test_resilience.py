@@ -7,6 +7,7 @@ import subprocess
 import time
 
 import pytest
+
 from support import ENV, ROOT, predictions, run, table, write_table
 
 OPTIONS = ["--stage", "3", "--systems", "gp", "--nj", "2", "--num-threads", "1"]

@@ -5,6 +5,7 @@ import random
 import shutil
 
 import pytest
+
 from support import SMALL, arks, predictions, run, table, write_table
 
 GRADERS = ["best", "base", "pdf", "base_pdf", "gp", "siamese"]

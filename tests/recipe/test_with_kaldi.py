@@ -8,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+
 from support import arks, formula, run, shell, table, write_features
 
 pytestmark = pytest.mark.usefixtures("kaldi")

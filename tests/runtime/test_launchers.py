@@ -2,6 +2,7 @@ import subprocess
 import time
 
 import pytest
+
 from support import ROOT, run
 
 

@@ -11,6 +11,8 @@ from phonedist.cli.console import start_logging
 from phonedist.runtime.errors import UserError
 
 COMMANDS = {
+    "grade": "score recordings, and say which sounds to practise",
+    "init": "lay out the recipe in a folder, to train your own models",
     "step": "run one step of the recipe (the scripts in steps/ call this)",
     "job": "run one job of a step (steps submit this through $cmd)",
 }

@@ -9,6 +9,7 @@ from phonedist.evaluation.scales import Scale, load_scale
 from phonedist.kaldi import labels
 from phonedist.kaldi.data_dir import read_utterances
 from phonedist.kaldi.label_names import ASPECTS
+from phonedist.kaldi.phones import split_symbol
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.files import read_text
 
@@ -105,3 +106,16 @@ class Truth:
             )
             for key, (text, where) in self.cells(name).items()
         }
+
+    def phone_scores(self) -> dict[str, dict[str, float]]:
+        """utt2phone_scores, `utt PHONE score PHONE score ...`, as the mean score of each phone in each utterance."""
+        found = {}
+        for utterance, (text, where) in self.cells("utt2phone_scores").items():
+            if len(words := text.split()) % 2:
+                raise UserError(f"{where}: write a score after each phone.")
+            scores = labels.parse_scores({str(k): (word, where) for k, word in enumerate(words[1::2])})[0]
+            by_phone = defaultdict(list)
+            for symbol, score in zip(words[::2], scores.values(), strict=True):
+                by_phone[split_symbol(symbol)[0]].append(score)
+            found[utterance] = {phone: fmean(values) for phone, values in by_phone.items()}
+        return found

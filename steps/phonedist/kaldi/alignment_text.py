@@ -7,12 +7,26 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from phonedist.kaldi.alignment_source import Piece
-from phonedist.kaldi.ctm import MAX_LINE_BYTES, chunks
+from phonedist.kaldi.ctm import MAX_LINE_BYTES, BadLineError, Ctm, chunks, parse_ctm
 from phonedist.kaldi.pipes import open_pipe
 from phonedist.runtime.errors import UserError
 
 
-def read_piece(piece: Piece, known_ids: Container[str]) -> Iterator[bytes]:
+def parsed_chunks(piece: Piece, known_ids: Container[str]) -> Iterator[Ctm]:
+    lines_read = 0
+    for text in _read(piece, known_ids):
+        try:
+            ctm = parse_ctm(text)
+        except BadLineError as error:
+            raise UserError(
+                f"{piece.name}:{_lines_before(piece) + lines_read + error.args[0]}: cannot read "
+                f"{error.args[1]!r}. Write `id channel start duration symbol [confidence]`, in seconds."
+            ) from None
+        lines_read += ctm.line_count
+        yield ctm
+
+
+def _read(piece: Piece, known_ids: Container[str]) -> Iterator[bytes]:
     if piece.kind == "textgrids":
         from phonedist.kaldi.textgrids import as_ctm
 
@@ -38,7 +52,7 @@ def read_piece(piece: Piece, known_ids: Container[str]) -> Iterator[bytes]:
             yield from chunks(file, piece.offset + piece.bytes - file.tell())
 
 
-def lines_before(piece: Piece) -> int:
+def _lines_before(piece: Piece) -> int:
     """How many lines of the file belong to earlier pieces."""
     if not piece.offset:
         return 0

@@ -12,7 +12,7 @@ MAX_LINE_BYTES = 1 << 16
 MAX_SECONDS = 1e6
 _LF, _CR, _SPACE, _SEMICOLON, _MINUS, _PLUS, _POINT, _E, _ZERO, _NINE = b"\n\r ;-+.e09"
 
-LINE = np.dtype([("key", "i4"), ("symbol", "i4"), ("start", "f8"), ("end", "f8"), ("confidence", "f8")])
+LINE = np.dtype([("key", "i4"), ("symbol", "i4"), ("start", "f8"), ("end", "f8")])
 
 
 class BadLineError(Exception):
@@ -141,7 +141,6 @@ def _parse(
             return count, number, line_start
         line = lines[count]
         line["start"], line["end"] = start, start + duration
-        line["confidence"] = _number(data, starts[5], stops[5]) if fields == 6 else np.nan
         line["key"] = _intern(data, starts[0], stops[1], key_pool, key_slots, key_ends)
         line["symbol"] = _intern(data, starts[4], stops[4], symbol_pool, symbol_slots, symbol_ends)
         count += 1

@@ -9,16 +9,8 @@ from phonedist.runtime.kernels import kernel
 
 # A phone's label is its place in the inventory, and its mark its position in the word.
 # A word's label tells it from other words, and its mark is its kind.
-INTERVAL = np.dtype(
-    [
-        ("utterance", "i4"),
-        ("start", "i4"),
-        ("end", "i4"),
-        ("label", "i4"),
-        ("mark", "i4"),
-        ("confidence", "f4"),
-    ]
-)
+INTERVAL = np.dtype([(name, np.int32) for name in ("utterance", "start", "end", "label", "mark")])
+_DERIVED = 1 << 30  # labels from here up are of words known only by their phones
 
 
 @kernel
@@ -27,10 +19,7 @@ def interpret(placed: np.ndarray, meanings: np.ndarray, first_utterance: int, ou
     count = 0
     for i in range(len(placed)):
         line, interval = placed[i], out[count]
-        interval["utterance"], interval["confidence"] = (
-            line["utterance"] - first_utterance,
-            line["confidence"],
-        )
+        interval["utterance"] = line["utterance"] - first_utterance
         interval["start"], interval["end"] = line["start"], line["end"]
         interval["label"], interval["mark"] = meanings[line["symbol"], 0], meanings[line["symbol"], 1]
         count += interval["end"] > interval["start"] and interval["mark"] >= 0
@@ -74,12 +63,12 @@ def derive_words(phones: np.ndarray, wanted: np.ndarray, words: np.ndarray) -> i
         follows = follows and words[count - 1]["end"] >= phone["start"] - 1
         if not follows or phone["mark"] == BEGIN or phone["mark"] == SINGLE:
             words[count] = phone
-            words[count]["label"], words[count]["mark"], words[count]["confidence"] = 0, WORD, np.nan
+            words[count]["label"], words[count]["mark"] = 0, WORD
             count += 1
         word = words[count - 1]
         word["end"], word["label"] = (
             phone["end"],
-            (word["label"] * 1_000_003 + phone["label"] + 7) % 2_147_483_647,
+            (word["label"] * 1_000_003 + phone["label"] + 7) % _DERIVED | _DERIVED,
         )
         is_open = phone["mark"] != END and phone["mark"] != SINGLE
     return count

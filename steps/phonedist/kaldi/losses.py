@@ -14,6 +14,10 @@ ALWAYS_TOLERATED = 5  # so that a few bad files do not stop a small set
 Losses = dict[str, tuple[str, str]]  # utterance: (speaker, reason)
 
 
+class NothingLeftError(UserError):
+    losses: Losses
+
+
 def read_losses(folder: Path) -> Losses:
     lines = read_text(folder / "lost").splitlines() if (folder / "lost").is_file() else []
     rows = (line.split(" ", 2) for line in lines)
@@ -39,11 +43,15 @@ def account(
     if not kept_speakers or len(fresh) > max(max_lost * total, ALWAYS_TOLERATED):
         (out / "log").mkdir(exist_ok=True)
         write_lines(out / "log" / "lost", lines)
-        remedy = f"Mend the input, or raise --max-lost ({max_lost:g})" if kept_speakers else "Nothing is left"
-        raise UserError(f"{summary}: {details}. {remedy}. The full list is {out}/log/lost.")
+        message = f"{summary}: {details}. The full list is {out}/log/lost. Mend the input"
+        if kept_speakers:
+            raise UserError(f"{message}, or raise --max-lost ({max_lost:g}).")
+        error = NothingLeftError(f"{message}: nothing is left.")
+        error.losses = everything
+        raise error
     write_lines(draft / "lost", lines)
     if fresh:
         named = f" ({listing(speakers, 20)})" if speakers else ""
         log.warning("%s%s: %s; see %s", summary, named, details, out / "lost")
     else:
-        log.info("%s", summary)
+        log.info("%s: %s", out, summary)

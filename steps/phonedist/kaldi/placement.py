@@ -9,9 +9,7 @@ from phonedist.kaldi.ctm import Ctm
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.kernels import kernel
 
-PLACED = np.dtype(
-    [("utterance", "i4"), ("start", "i4"), ("end", "i4"), ("symbol", "i4"), ("confidence", "f4")]
-)
+PLACED = np.dtype([("utterance", "i4"), ("start", "i4"), ("end", "i4"), ("symbol", "i4")])
 
 
 class Placer:
@@ -93,11 +91,7 @@ def _place(
             span = low if ends[low] > middle else span
         if span >= 0:
             out = placed[count]
-            out["utterance"], out["symbol"], out["confidence"] = (
-                numbers[span],
-                line["symbol"],
-                line["confidence"],
-            )
+            out["utterance"], out["symbol"] = numbers[span], line["symbol"]
             # The 1e-6 makes a time that lies exactly between two frames round one way, however it was summed.
             out["start"] = int(max(line["start"] - starts[span], 0) * frames_per_unit + 0.500001)
             out["end"] = int((min(line["end"], ends[span]) - starts[span]) * frames_per_unit + 0.500001)

@@ -53,3 +53,7 @@ def write_speakers(folder: Path, speaker_of: dict[str, str]) -> None:
         utterances[speaker].append(utterance)
     write_pairs(folder / "utt2spk", speaker_of)
     write_pairs(folder / "spk2utt", {speaker: " ".join(names) for speaker, names in utterances.items()})
+
+
+def read_numbers(path: Path) -> dict[str, list[float]]:
+    return {key: [*map(float, text.strip("[]").split())] for key, text in read_pairs(path).items()}

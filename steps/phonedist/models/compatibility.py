@@ -2,11 +2,16 @@
 
 from typing import Any
 
+import numpy as np
+
 from phonedist.features.extraction import Extraction
 from phonedist.runtime.errors import UserError
 
+_FAMILIAR_SHARE = 0.1  # of the training utterances, for a bandwidth to count as learnt
 
-def check_compatible(trained: dict[str, Any], data: Extraction) -> None:
+
+def check_compatible(trained: dict[str, Any], data: Extraction) -> dict[int, str]:
+    """Refuse what would give wrong results throughout, and return a flag for each speaker in doubt."""
     given = data.recipe
 
     def refuse(problem: str) -> None:
@@ -29,3 +34,22 @@ def check_compatible(trained: dict[str, Any], data: Extraction) -> None:
         refuse(
             "the model learnt from recordings, and needs them. Give a data dir with wav.scp and no feats.scp"
         )
+    options, others = (recipe["audio"].get("plp") for recipe in (trained, given))
+    for name in (
+        name for name in options or {} if others and name != "dither" and options[name] != others[name]
+    ):
+        refuse(f"its PLP {name} is {others[name]}, not {options[name]}. Use one conf/plp.conf for both")
+    narrow = data.table["narrow_share"].to_numpy()
+    learnt = trained["audio"].get("narrow_share", options and float(options["sample_frequency"] < 12000))
+    odd = np.zeros(len(narrow), bool)
+    if learnt is not None:
+        odd = (narrow > 0.5) & (learnt < _FAMILIAR_SHARE) | (narrow < 0.5) & (learnt > 1 - _FAMILIAR_SHARE)
+    if odd.mean() > 0.5:
+        kinds = ("narrowband (8 kHz)", "wideband")[:: 1 if learnt < 0.5 else -1]
+        refuse(
+            f"its bandwidth differs: the recordings are {kinds[0]}, and the model's were {kinds[1]}. "
+            "Train again with --sample-frequency=8000 in conf/plp.conf"
+        )
+    if given["our_aligner"] != trained["our_aligner"]:
+        return dict.fromkeys(range(len(narrow)), "aligned by another aligner than the training speakers")
+    return dict.fromkeys(np.flatnonzero(odd).tolist(), "another bandwidth than the training speakers")

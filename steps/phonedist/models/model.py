@@ -27,11 +27,14 @@ class Target:
     aspects: dict[str, dict[str, float]] = field(
         default_factory=dict
     )  # utterance scores; "score" is the total
+    phone_scores: dict[str, dict[str, float]] = field(default_factory=dict)  # by utterance and phone
     persons: np.ndarray | None = None  # equal for speakers who are one person
 
     def subset(self, rows: np.ndarray) -> "Target":
         persons = None if self.persons is None else self.persons[rows]
-        return Target(self.speakers[rows], self.values[rows], self.classes, self.aspects, persons)
+        return Target(
+            self.speakers[rows], self.values[rows], self.classes, self.aspects, self.phone_scores, persons
+        )
 
     def folds(self, count: int, seed: int) -> np.ndarray:
         """For cross-validation. All of one person is in one fold."""
@@ -58,6 +61,7 @@ class Prediction:
     flags: dict[int, str] = field(default_factory=dict)
     aspects: dict[str, np.ndarray] = field(default_factory=dict)
     utterances: dict[str, dict[str, float]] = field(default_factory=dict)  # by aspect
+    diagnoses: dict[int, dict[str, Any]] = field(default_factory=dict)
     utterance_flags: dict[str, str] = field(default_factory=dict)
     distances: np.ndarray | None = None
     halves: np.ndarray | None = None  # scores from odd and from even utterances; NaN with just one

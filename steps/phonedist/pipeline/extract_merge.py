@@ -1,6 +1,8 @@
 """The end of stage 3: check the jobs' work as a whole, account for losses, and write the outputs."""
 
 import logging
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +12,12 @@ import polars as pl
 from phonedist.kaldi import losses
 from phonedist.kaldi.ark_writer import join_arks
 from phonedist.kaldi.phones import pair_names
-from phonedist.kaldi.tables import write_pairs
+from phonedist.kaldi.tables import read_pairs, write_pairs
 from phonedist.pipeline.extract import Request
 from phonedist.runtime.errors import UserError, counted, listing
 from phonedist.runtime.files import read_json, write_json, write_lines
 from phonedist.runtime.step import Step
+from phonedist.speech.plp_options import read_plp_options
 
 log = logging.getLogger(__name__)
 
@@ -42,11 +45,20 @@ def merge(
     }
     losses.account(step.draft, step.out, _losses(table), earlier, usable["spk"].to_list(), request.max_lost)
 
-    speakers = table.group_by("spk", maintain_order=True).agg(
-        first=pl.col("number").min(),
-        stop=pl.col("number").max() + 1,
-        utterances=(pl.col("phone_frames") > 0).sum(),
-        seconds=pl.col("phone_frames").sum() * index["frame_shift"],
+    bands = read_pairs(request.data / "utt2band")
+    narrow = (
+        pl.col("utt").replace_strict(bands, default=None) == "narrow" if bands else pl.lit(None, pl.Boolean)
+    )
+    speakers = (
+        table.with_columns(narrow=narrow)
+        .group_by("spk", maintain_order=True)
+        .agg(
+            narrow_share=pl.col("narrow").mean(),
+            first=pl.col("number").min(),
+            stop=pl.col("number").max() + 1,
+            utterances=(pl.col("phone_frames") > 0).sum(),
+            seconds=pl.col("phone_frames").sum() * index["frame_shift"],
+        )
     )
     speakers = speakers.filter(pl.col("utterances") > 0)
     speakers.write_ipc(step.draft / "aligned" / "speakers.arrow")
@@ -69,13 +81,26 @@ def merge(
     write_lines(step.draft / "phones.txt", phones)
     write_lines(step.draft / "pairs.txt", pair_names(phones))
     write_lines(step.draft / "fluency.txt", fluency)
-    audio = read_json(path) if (path := request.data / "audio.json").exists() else {}
+    audio = _how_made(request.data, width)
     recipe = {"phones": phones, "fluency": fluency, "min_frames": request.min_frames, "width": width}
     recipe |= {name: index[name] for name in ("frame_shift", "words_from")}
     write_json(
         step.draft / "recipe.json",
         recipe | {"audio": audio, "our_aligner": (request.ali / "guessed").exists()},
     )
+
+
+def _how_made(data: Path, width: int) -> dict[str, Any]:
+    """What stage 1 noted or, for Kaldi's own features, the user's conf/plp.conf if it fits them."""
+    if (data / "audio.json").exists():
+        return dict(read_json(data / "audio.json"))
+    with suppress(UserError):
+        if not Path(
+            "conf/phones/cmu39.txt"
+        ).exists():  # then it is the recipe's own conf/, which says nothing of them
+            options = read_plp_options(Path("conf/plp.conf"))
+            return {"plp": asdict(options)} if options.num_ceps == width else {}
+    return {}
 
 
 def _common_width(shards: list[dict[str, Any]], table: pl.DataFrame, data: Path) -> int:

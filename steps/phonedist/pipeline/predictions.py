@@ -1,5 +1,6 @@
-"""The tables of a folder of predictions: writing them, and reading them back."""
+"""The tables of a folder of predictions."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,12 +11,15 @@ from phonedist.features.extraction import Extraction
 from phonedist.kaldi import losses
 from phonedist.kaldi.ark_writer import join_arks, write_ark
 from phonedist.kaldi.phones import pair_names
-from phonedist.kaldi.tables import read_pairs, write_pairs
+from phonedist.kaldi.tables import read_numbers, read_pairs, write_pairs
 from phonedist.models.model import Model, Prediction
-from phonedist.runtime.files import write_lines
+from phonedist.report.feedback import Feedback
+from phonedist.runtime.files import write_lines, write_text
 
 
-def write_predictions(prediction: Prediction, model: Model, data: Extraction, draft: Path, out: Path) -> None:
+def write_predictions(
+    prediction: Prediction, doubts: dict[int, str], model: Model, data: Extraction, draft: Path, out: Path
+) -> None:
     speakers = data.speakers
     if model.classes:
         best = [model.classes[k] for k in prediction.values.argmax(axis=1)]
@@ -26,11 +30,18 @@ def write_predictions(prediction: Prediction, model: Model, data: Extraction, dr
     else:
         _write_scores(prediction, Scale(**model.notes["scale"]), speakers, draft)
     flags = read_pairs(data.folder / "spk2flag")
-    for row, reason in prediction.flags.items():
+    for row, reason in (*doubts.items(), *prediction.flags.items()):
         flags[speakers[row]] = "; ".join(filter(None, [flags.get(speakers[row]), reason]))
     write_pairs(draft / "spk2flag", flags)
     if prediction.utterances:
         write_pairs(draft / "utt2flag", prediction.utterance_flags)
+    if prediction.diagnoses:
+        feedback = Feedback(data.phones, model.weights["proficient"][0])
+        told = {speakers[row]: feedback(diagnosis) for row, diagnosis in prediction.diagnoses.items()}
+        write_text(
+            draft / "feedback.json",
+            json.dumps({"legend": feedback.legend(), "speakers": told}, ensure_ascii=False),
+        )
     lost = losses.read_losses(data.folder)
     unscored = [f"{spk} speaker: {why}" for spk, why in sorted(losses.lost_speakers(lost, speakers).items())]
     write_lines(
@@ -63,7 +74,3 @@ def write_distances(distances: np.ndarray, data: Extraction, draft: Path, out: P
     join_arks([(draft / ".distances", index)], draft / "distances.ark", out)
     write_lines(draft / "phones.txt", data.phones)
     write_lines(draft / "pairs.txt", pair_names(data.phones))
-
-
-def read_numbers(path: Path) -> dict[str, list[float]]:
-    return {key: [*map(float, text.strip("[]").split())] for key, text in read_pairs(path).items()}

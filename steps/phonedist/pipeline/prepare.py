@@ -44,3 +44,14 @@ def folder(
             test = corpus.test_speakers(found, chosen, test_share, seed)
             step.start()
             found.write_split(step.draft, test)
+
+
+def degraded(data: Path, out: Path, *, seed: int = 0) -> None:
+    with Step(
+        out, {"seed": seed}, sorted(path for path in data.iterdir() if path.is_file()), editable=True
+    ) as step:
+        if not step.is_current():
+            from phonedist.pipeline.corpora.degraded import write_degraded
+
+            step.start()
+            write_degraded(data, step.draft, out, seed)

@@ -40,7 +40,11 @@ def train(
         *(p for s in chosen.sections for p in conf_files(f"{s}.toml")),
     ]
     if task == "grade":
-        inputs += [*label_files(data, SCORE_TABLES), data / "score_scale", *conf_files("scales.toml")]
+        inputs += [
+            *label_files(data, [*SCORE_TABLES, "utt2phone_scores"]),
+            data / "score_scale",
+            *conf_files("scales.toml"),
+        ]
     else:
         inputs += label_files(data, CLASS_TABLES if task == "country" else ["spk2l1"])
     if system == "siamese":

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple, TypeVar
 
 log = logging.getLogger(__name__)
@@ -28,3 +29,22 @@ def track(items: Sequence[T], label: str, already_done: int = 0) -> Iterator[T]:
         if (now := time.monotonic()) - reported >= 1:
             done, reported = already_done + count, now
             log.info(Progress(label, done, len(items), (now - started) / count * (len(items) - done)))
+
+
+@contextmanager
+def quiet_about(folder: str) -> Iterator[None]:
+    """Drop the messages that speak of a temporary folder, which the user will never see."""
+
+    def is_of_use(record: logging.LogRecord) -> bool:
+        return folder not in record.getMessage()
+
+    handlers = [
+        *logging.getLogger("phonedist").handlers,
+        *logging.root.handlers,
+        *filter(None, [logging.lastResort]),
+    ]
+    with ExitStack() as stack:
+        for handler in handlers:
+            handler.addFilter(is_of_use)
+            stack.callback(handler.removeFilter, is_of_use)
+        yield

@@ -40,15 +40,9 @@ def _deviation(w: Weights, scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     )
 
 
-def _match(evidence: Evidence) -> np.ndarray:
-    """How much each phone sounds like the one that the text calls for, by the sharpest measures at hand."""
-    sharpest = [z for name, z in evidence.measures.items() if name in ("encoder_0", "encoder_1")]
-    return np.mean(sharpest or [evidence.measures["gop"]], axis=0)
-
-
 def warning_signs(evidence: Evidence) -> list[float]:
     """The speaker's mean match, its variance within them, and how far their speech rises above its background."""
-    match, energy = _match(evidence), evidence.sample.centred[:, 0]
+    match, energy = evidence.match, evidence.sample.centred[:, 0]
     by_phrase = group_means(match, evidence.sample.phrase, evidence.sample.count)
     scatter = np.mean((by_phrase - match.mean()) ** 2 * np.bincount(evidence.sample.phrase))
     return [match.mean(), max(scatter, match.var()), np.ptp(np.quantile(energy, [0.05, 0.95]))]
@@ -105,7 +99,7 @@ class Doubt:
         lowest, deviation = self._w["match"]
         sizes = np.bincount(groups)
         return group_means(
-            _match(evidence), groups, len(sizes)
+            evidence.match, groups, len(sizes)
         ) < lowest - _CHANCE_DEVIATIONS * deviation / np.sqrt(sizes)
 
     def reasons(self, evidence: Evidence, speaker: Blocks, utterance_is_off: np.ndarray) -> list[str]:

@@ -1,6 +1,7 @@
 """The features that a grade rests on: for each phrase, and for a speaker's phrases together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,12 +23,18 @@ class Evidence:
     measures: dict[str, np.ndarray]  # for each phone, in standard deviations from proficient speakers
     phrases: Blocks
 
+    @cached_property
+    def match(self) -> np.ndarray:
+        """How much each phone sounds like the one that the text calls for, by the sharpest measures at hand."""
+        sharpest = [z for name, z in self.measures.items() if name in ("encoder_0", "encoder_1")]
+        return np.mean(sharpest or [self.measures["gop"]], axis=0)
+
 
 class Examiner:
     """Turns a speaker's speech into evidence, with the listeners and norms of a model."""
 
     def __init__(self, model: Model) -> None:
-        self.recipe, self.uses_confidence = model.recipe, model.notes["uses_confidence"]
+        self.recipe = model.recipe
         self.vowels, self.gain = fluency.vowel_mask(model.recipe["phones"]), model.weights["gain"]
         self.listeners = [model.get(f"listener{fold}") for fold in range(model.notes["listeners"])]
         self.norms = model.get("norms")
@@ -38,10 +45,7 @@ class Examiner:
             listen(w, sample, self.vowels, self.gain)
             for w in (self.listeners if fold is None else [self.listeners[fold]])
         ]
-        measures = {name: np.mean([each[name] for each in heard], axis=0) for name in heard[0]}
-        if self.uses_confidence:
-            measures["aligner"] = np.log(np.nan_to_num(sample.speech.spoken["confidence"]).clip(min=1e-6))
-        return measures
+        return {name: np.mean([each[name] for each in heard], axis=0) for name in heard[0]}
 
     def fit_norms(
         self, samples: list[Sample], raw: list[dict[str, np.ndarray]], good: list[np.ndarray]
@@ -73,8 +77,7 @@ class Examiner:
             name: (v - self.norms[f"{name}.mean"][labels]) / self.norms[f"{name}.spread"][labels]
             for name, v in raw.items()
         }
-        confusions = group_means(z.pop("posteriors") * self.norms["posteriors.spread"][labels], phrase, count)
-        blocks = {"fluency": self._fluency(sample), "confusions": confusions}
+        blocks = {"fluency": self._fluency(sample)}
         for family in dict.fromkeys(name.partition("_")[0] for name in z):
             members = sorted(name for name in z if name.partition("_")[0] == family)
             blocks[family] = np.hstack([self._summary(z[name], sample) for name in members])

@@ -6,7 +6,7 @@ import numpy as np
 
 from phonedist.features import fluency
 from phonedist.features.extraction import Extraction
-from phonedist.models.best import doubt
+from phonedist.models.best import diagnosis, doubt
 from phonedist.models.best.evidence import Evidence, Examiner
 from phonedist.models.best.ridge import Blocks, Kernel, Ridge, fit_ridge, stacked
 from phonedist.models.best.sample import Sample
@@ -14,13 +14,13 @@ from phonedist.models.model import Model, Prediction, Target, Workshop
 from phonedist.runtime.progress import track
 
 PHRASE_KERNEL = Kernel(
-    {"fluency": 0.06, "duration": 0.06, "gop": 0.06, "aligner": 0.03, "encoder": 0.06},
-    {"phone_means": 0.04, "phone_measures": 0.01, "confusions": 0.01, "embedding": 0.15},
+    {"fluency": 0.06, "duration": 0.06, "gop": 0.06, "encoder": 0.06},
+    {"phone_means": 0.04, "phone_measures": 0.02, "embedding": 0.25},
     (0.5, 2.0),
 )
 SPEAKER_KERNEL = Kernel(
-    {"fluency": 0.02, "duration": 0.02, "gop": 0.02, "aligner": 0.01, "encoder": 0.02},
-    {"distances": 0.04, "speaker_means": 0.04, "embedding": 0.04},
+    {"fluency": 0.04, "duration": 0.04, "gop": 0.04, "encoder": 0.04},
+    {"distances": 0.01, "speaker_means": 0.03, "embedding": 0.03},
     (0.03, 0.1, 0.3),
 )
 _MOST_PHRASES = 8000  # that the listeners and the phrase model learn from; the speaker model sees everyone
@@ -64,7 +64,7 @@ def gather(model: Model, data: Extraction, target: Target, workshop: Workshop) -
         np.mean([sample.centred[sample.speech.spoken_rows].var(axis=0) for sample in samples], axis=0)
     )
     model.weights["gain"] = 1 / np.where(spread > 1e-6, spread, np.inf)
-    model.notes |= {"listeners": int(folds.max()) + 1, "uses_confidence": data.recipe["our_aligner"]}
+    model.notes["listeners"] = int(folds.max()) + 1
     vowels = fluency.vowel_mask(data.phones)
     for fold in range(model.notes["listeners"]):
         others = np.flatnonzero(folds[rows] != fold)
@@ -80,16 +80,18 @@ def gather(model: Model, data: Extraction, target: Target, workshop: Workshop) -
     raw = {row: examiner.raw_measures(studied[row], folds[row]) for row in track(rows.tolist(), "listening")}
     model.put("norms", examiner.fit_norms(samples, list(raw.values()), _good(scores)))
 
-    speakers, sizes, signs, phrases, picks = [], [], [], {}, {}
+    speakers, sizes, signs, phrases, picks, products = [], [], [], {}, {}, np.array(0)
     for row in track(range(len(folds)), "examining speakers"):
         sample = studied.get(row) or read(row)
         evidence = examiner.examine(sample, raw.get(row) or examiner.raw_measures(sample, folds[row]))
         speakers.append(examiner.speaker_blocks(evidence, np.ones((1, sample.count), bool)))
         sizes.append(len(sample.labels))
         signs.append(doubt.warning_signs(evidence))
+        products = products + diagnosis.phone_lesson(evidence, data.phones, target.phone_scores)
         if row in studied:
             picks[row] = random.permutation(sample.count)[:_MOST_OF_ONE_SPEAKER]
             phrases[row] = {name: block[picks[row]] for name, block in evidence.phrases.items()}
+    model.put("quality", diagnosis.fit_quality(products))
     picked = [
         {aspect: values[picks[row]] for aspect, values in each.items()}
         for row, each in zip(studied, targets, strict=True)
@@ -124,16 +126,18 @@ def _phrase_targets(sample: Sample, target: Target, row: int) -> dict[str, np.nd
 def learn(model: Model, lesson: Lesson, target: Target, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Fit both models and their doubt. Returns the out-of-fold scores of the phrases and of their speakers."""
     folds = target.folds(_RIDGE_FOLDS, seed)
-    model.notes["aspects"], held_out = [], {}
+    together: dict[bytes, list[str]] = {}  # aspects that are known for the same phrases share one regression
     for aspect, values in lesson.targets.items():
-        known = ~np.isnan(values)
-        if len(np.unique(folds[lesson.owners[known]])) > 1:
-            blocks = {name: block[known] for name, block in lesson.phrases.items()}
-            weights, held_out[aspect] = fit_ridge(
-                blocks, PHRASE_KERNEL, values[known, None], folds[lesson.owners[known]]
-            )
-            model.put(f"phrase_{aspect}", weights)
-            model.notes["aspects"].append(aspect)
+        if len(np.unique(folds[lesson.owners[~np.isnan(values)]])) > 1:
+            together.setdefault(np.isnan(values).tobytes(), []).append(aspect)
+    model.notes["aspects"], held_out = list(together.values()), []
+    for k, aspects in enumerate(together.values()):
+        values = np.stack([lesson.targets[aspect] for aspect in aspects], axis=1)
+        known = ~np.isnan(values[:, 0])
+        blocks = {name: block[known] for name, block in lesson.phrases.items()}
+        weights, outputs = fit_ridge(blocks, PHRASE_KERNEL, values[known], folds[lesson.owners[known]])
+        model.put(f"phrase{k}", weights)
+        held_out.append(outputs)
     some = np.random.default_rng(seed).permutation(len(folds))[: model.settings["best"]["most_speakers"]]
     some = np.union1d(some, lesson.owners)
     blocks = {name: block[some] for name, block in lesson.speakers.items()}
@@ -141,7 +145,7 @@ def learn(model: Model, lesson: Lesson, target: Target, seed: int) -> tuple[np.n
     model.put("speaker", weights)
 
     rows, owners = np.unique(lesson.owners, return_inverse=True)
-    by_phrase, truth = held_out["score"][:, 0], target.values[rows]
+    by_phrase, truth = held_out[0][:, 0], target.values[rows]
     means = np.bincount(owners, by_phrase) / np.bincount(owners)
     slope = np.clip(np.cov(means, truth, bias=True)[0, 1] / max(means.var(), 1e-12), 0, 2)
     model.weights["blend"] = np.array([slope, truth.mean() - slope * means.mean(), np.median(lesson.sizes)])
@@ -180,7 +184,9 @@ class Verdict(NamedTuple):
 class Grader:
     def __init__(self, model: Model) -> None:
         self.model, self.examiner, self.doubt = model, Examiner(model), doubt.Doubt(model.get("doubt"))
-        self.of_phrases = {aspect: Ridge(model.get(f"phrase_{aspect}")) for aspect in model.notes["aspects"]}
+        self.of_phrases = [
+            (group, Ridge(model.get(f"phrase{k}"))) for k, group in enumerate(model.notes["aspects"])
+        ]
         self.of_speakers = Ridge(model.get("speaker"))
 
     def __call__(self, data: Extraction, speaker: int) -> Verdict:
@@ -191,10 +197,10 @@ class Grader:
             [sample.utterance_names[k] for k in used],
             self.doubt.mismatches(evidence, owners[sample.phrase]),
         )
-        phrases = {aspect: ridge(evidence.phrases)[:, 0] for aspect, ridge in self.of_phrases.items()}
         phrases = {
             aspect: np.where(is_off[owners], self.doubt.capped(values), values)
-            for aspect, values in phrases.items()
+            for aspects, ridge in self.of_phrases
+            for aspect, values in zip(aspects, ridge(evidence.phrases).T, strict=True)
         }
         groups = np.stack([owners >= 0, owners % 2 == 0, owners % 2 == 1][: 3 if len(used) > 1 else 1])
         blocks, sizes = self.examiner.speaker_blocks(evidence, groups), groups @ np.bincount(sample.phrase)
@@ -231,6 +237,8 @@ def predict(model: Model, data: Extraction) -> Prediction:
         verdict = grader(data, k)
         found.values[k], found.interval[k], found.halves[k] = verdict.score, verdict.interval, verdict.halves
         found.flags |= {k: verdict.flag} if verdict.flag else {}
+        if doubt.MISMATCH not in verdict.flag:
+            found.diagnoses[k] = diagnosis.diagnose(model, verdict.evidence, verdict.distances)
         found.utterance_flags |= verdict.utterance_flags
         for aspect, score in verdict.aspects.items():
             found.aspects.setdefault(aspect, np.empty(count))[k] = score

@@ -64,7 +64,7 @@ def fit_discriminant(embeddings: np.ndarray, labels: np.ndarray, phones: int) ->
 
 
 def listen(weights: Weights, sample: Sample, vowels: np.ndarray, gain: np.ndarray) -> dict[str, np.ndarray]:
-    """Named measures of each phone, and `posteriors`: what the classifier takes it for."""
+    """Named measures of each phone."""
     labels, owner, count = sample.labels, sample.phone_of_frame, len(sample.labels)
     inputs = classifier_inputs(sample, slice(None), gain)
     logs = np.concatenate(
@@ -74,20 +74,15 @@ def listen(weights: Weights, sample: Sample, vowels: np.ndarray, gain: np.ndarra
         ]
     )
     own, chances = logs[np.arange(len(logs)), labels[owner]], np.exp(logs)
-    mean_logs, posteriors, each = (
-        group_means(logs, owner, count),
-        group_means(chances, owner, count),
-        np.arange(count),
-    )
+    mean_logs, each = group_means(logs, owner, count), np.arange(count)
     measures = {
         "duration": np.log(sample.lengths)
         - weights["durations"][duration_contexts(sample, vowels)].sum(axis=1),
         "gop": mean_logs[each, labels],
         "gop_margin": mean_logs[each, labels] - mean_logs.max(axis=1),
         "gop_peak": np.maximum.reduceat(own, sample.lengths.cumsum() - sample.lengths),
-        "gop_chance": posteriors[each, labels],
+        "gop_chance": group_means(np.exp(own), owner, count),
         "gop_entropy": group_means((chances * logs).sum(axis=1), owner, count),
-        "posteriors": posteriors,
     }
     for layer, (vectors, plane) in enumerate(
         zip(sample.embeddings.transpose(1, 0, 2), weights["discriminant"], strict=True)

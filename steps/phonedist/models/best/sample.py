@@ -1,6 +1,7 @@
 """One speaker's speech, prepared in the ways that `best` looks at it."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +49,22 @@ class Sample:
         around = around.reshape(len(around), 5, -1)
         frames = np.hstack([around[:, 2], 2 * (around[:, 4] - around[:, 0]) + around[:, 3] - around[:, 1]])
         return standardised(frames, frames)
+
+    def place_of(self, phone: int) -> dict[str, Any]:
+        """The utterance, the word and the times in seconds of one phone."""
+        span, phrase = self.speech.spoken[phone : phone + 1], self.phrase[phone]
+        start, end = (
+            (self.phrases.starts[phrase] + span[edge][0]) * self._data.recipe["frame_shift"]
+            for edge in ("start", "end")
+        )
+        vocabulary, word = self._data.aligned.index["words"], word_of_each(span, self.speech.words)[0]
+        label = self.speech.words["label"][word] if word >= 0 else len(vocabulary)
+        return {
+            "recording": self.utterance_names[self.phrases.utterances[phrase]],
+            "word": vocabulary[label] if label < len(vocabulary) else None,
+            "start": round(float(start), 2),
+            "end": round(float(end), 2),
+        }
 
     def neighbours(self, shift: int, absent: int) -> np.ndarray:
         """The label of the phone before (1) or after (-1), and `absent` at the edge of a phrase."""

@@ -26,7 +26,3 @@ def check_evidence(model: Model, data: Extraction) -> None:
         raise UserError(
             f"the model needs embeddings from {model.notes['encoder']}, not {data.embeddings.encoder}. Make them again."
         )
-    if model.notes.get("uses_confidence") and not data.recipe["our_aligner"]:
-        raise UserError(
-            f"the model learnt from alignments by steps/align.sh, and {data.folder} has others. Align it too."
-        )

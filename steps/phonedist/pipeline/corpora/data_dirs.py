@@ -14,6 +14,8 @@ class Corpus:
     speaker_of: dict[str, str] = field(default_factory=dict)
     tables: dict[str, dict[str, str]] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)  # one-line files
+    speaker_names: dict[str, str] = field(default_factory=dict)  # as the user spells them
+    file_names: dict[str, str] = field(default_factory=dict)  # by utterance
 
     def set(self, table: str, key: str, value: object) -> None:
         self.tables.setdefault(table, {})[key] = str(value)

@@ -17,11 +17,7 @@ MERGERS = {
 GROUPS = [("alpha", "north"), ("beta", "east"), ("alpha", "south"), ("gamma", "west")]
 WORDS = dict(
     entry.split(" ", 1)
-    for entry in (
-        "SHEEP SH IY P,SHIP SH IH P,THREE TH R IY,THIN TH IH N,FULL F UH L,FOOL F UW L,BOOK B UH K,ZOO Z UW,"
-        "BED B EH D,BAD B AE D,VAN V AE N,WET W EH T,BIRD B ER D,WORK W ER K,SUN S AH N,MUD M AH D,"
-        "TALL T AO L,SHORT SH AO R T,TOP T AA P,FARM F AA R M,RED R EH D,LEAVES L IY V Z,MATH M AE TH,FISH F IH SH"
-    ).split(",")
+    for entry in ["SHEEP SH IY P", "SHIP SH IH P", "THREE TH R IY", "THIN TH IH N", "FULL F UH L", "FOOL F UW L", "BOOK B UH K", "ZOO Z UW", "BED B EH D", "BAD B AE D", "VAN V AE N", "WET W EH T", "BIRD B ER D", "WORK W ER K", "SUN S AH N", "MUD M AH D", "TALL T AO L", "SHORT SH AO R T", "TOP T AA P", "FARM F AA R M", "RED R EH D", "LEAVES L IY V Z", "MATH M AE TH", "FISH F IH SH"]
 )
 
 

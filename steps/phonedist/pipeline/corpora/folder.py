@@ -9,7 +9,7 @@ import numpy as np
 from phonedist.evaluation.folds import hold_out
 from phonedist.kaldi import labels
 from phonedist.pipeline.corpora.data_dirs import Corpus
-from phonedist.pipeline.corpora.spreadsheet import Recording, apply_spreadsheet, as_id
+from phonedist.pipeline.corpora.spreadsheet import Recording, apply_spreadsheet, as_id, has_text_column
 from phonedist.runtime.errors import UserError, counted, listing
 from phonedist.runtime.files import read_text
 from phonedist.speech.audio import AUDIO_SUFFIXES
@@ -20,9 +20,9 @@ _SHEETS, _BINARY_SHEETS, _TRANSCRIPTS = (".csv", ".tsv"), (".xlsx", ".xls", ".od
 TEXT_SUFFIXES = (*_SHEETS, *_TRANSCRIPTS)
 
 
-def files_in(folder: Path, skip: Path) -> list[Path]:
+def files_in(folder: Path, skip: Path | None) -> list[Path]:
     """All files but hidden ones and those under `skip`. Links are followed, each folder once."""
-    found, seen = [], {skip.resolve()}
+    found, seen = [], {skip.resolve()} if skip else set()
     for parent, folders, files in os.walk(folder.absolute(), followlinks=True):
         is_new = Path(parent).resolve() not in seen
         seen.add(Path(parent).resolve())
@@ -32,7 +32,7 @@ def files_in(folder: Path, skip: Path) -> list[Path]:
 
 
 def read_folders(
-    paths: list[Path], table: Path | None, skip: Path, use_sheet: bool = True
+    paths: list[Path], table: Path | None, skip: Path | None = None, for_text_only: bool = False
 ) -> tuple[Corpus, dict[str, str]]:
     """The corpus in those files and folders, and the split that its spreadsheet gives to speakers."""
     recordings, others = [], []
@@ -53,24 +53,25 @@ def read_folders(
         raise UserError(
             f"{listing(clash)} would all be called '{name}'. Rename them, or put one speaker's in a folder."
         )
-    table = table or (
-        _find_sheet([file for file in others if file.parent in map(Path.absolute, paths)])
-        if use_sheet
-        else None
-    )
+    beside_them = [file for file in others if file.parent in map(Path.absolute, paths)]
+    table = table or _find_sheet([file for file in beside_them if not for_text_only or has_text_column(file)])
     corpus = Corpus()
     split = apply_spreadsheet(table, recordings, corpus) if table else {}
     beside = {file.with_suffix(""): file for file in others if file.suffix.lower() in _TRANSCRIPTS}
     for recording in recordings:
         corpus.speaker_of[recording.utterance] = recording.speaker
         corpus.set("wav.scp", recording.utterance, recording.path)
+        corpus.speaker_names[recording.speaker] = recording.speaker_name
+        corpus.file_names[recording.utterance] = recording.name + recording.path.suffix
         stem = recording.path.with_suffix("")
         near = beside.get(stem) or next(
             filter(Path.is_file, (Path(f"{stem}{suffix}") for suffix in _TRANSCRIPTS)), None
         )
         if near and recording.utterance not in corpus.tables.get("text", {}):
             corpus.set("text", recording.utterance, " ".join(read_text(near).split()))
-    if ignored := [file.name for file in others if file.suffix.lower() not in TEXT_SUFFIXES]:
+    if ignored := [
+        file.name for file in others if file.suffix.lower() not in (*TEXT_SUFFIXES, ".html", ".json")
+    ]:
         log.warning("ignored %s that are not recordings: %s", counted(len(ignored), "file"), listing(ignored))
     return corpus, split
 
@@ -82,7 +83,7 @@ def _recording(file: Path, parts: tuple[str, ...]) -> Recording:
     ):
         raise UserError(f"{str(file)!r} has a character that a Kaldi table cannot hold. Rename the file.")
     names = [*parts[:-1], file.stem]
-    return Recording(file, "/".join(names), as_id(names[0]), as_id("-".join(names)))
+    return Recording(file, "/".join(names), names[0], as_id("-".join(names)))
 
 
 def _clashes(recordings: list[Recording]) -> list[tuple[str, list[Path]]]:

@@ -106,7 +106,17 @@ def write_data_dirs(release: Path, draft: Path) -> None:
             for field, aspect in _SCORES.items():
                 if scores[utt].get(field) is not None:
                     corpus.set(f"utt2{aspect}", utt, scores[utt][field])
+            if scored := _phone_scores(scores[utt]):
+                corpus.set("utt2phone_scores", utt, scored)
             if ratings := details.get(utt, {}).get("total"):
                 corpus.set("utt2ratings", utt, " ".join(map(str, ratings)))
         corpus.tables["spk2score"] = {speaker: f"{fmean(values):.2f}" for speaker, values in totals.items()}
         corpus.write(draft / split, frozenset(totals))
+
+
+def _phone_scores(utterance: dict[str, Any]) -> str:
+    pairs = []
+    for word in utterance.get("words", []):
+        phones = word["phones"].split() if isinstance(word["phones"], str) else word["phones"]
+        pairs += zip(phones, word["phones-accuracy"], strict=False)
+    return " ".join(f"{phone} {score}" for phone, score in pairs if score is not None)

@@ -30,12 +30,22 @@ _SCORES = ("score", *ASPECTS)
 class Recording:
     path: Path
     name: str  # the path within the folder, without its suffix
-    speaker: str
+    speaker_name: str
     utterance: str
+
+    @property
+    def speaker(self) -> str:
+        return as_id(self.speaker_name)
 
 
 def as_id(name: str) -> str:
     return "_".join(name.split())
+
+
+def has_text_column(path: Path) -> bool:
+    with path.open("rb") as file:
+        pattern = rf'(?im)(^|[,;\t"])\s*({_HEADINGS["text"]})\s*($|[,;\t"])'
+        return path.suffix.lower() in (".csv", ".tsv") and bool(re.search(pattern.encode(), file.read(4096)))
 
 
 def apply_spreadsheet(path: Path, recordings: list[Recording], corpus: Corpus) -> dict[str, str]:
@@ -61,7 +71,7 @@ def apply_spreadsheet(path: Path, recordings: list[Recording], corpus: Corpus) -
                     f"{where}: '{name}' could be {listing(r.name for r in found)}. Add its folder."
                 )
             if found and row.get("speaker") and "/" not in found[0].name:
-                found[0].speaker = as_id(row["speaker"])
+                found[0].speaker_name = row["speaker"]
                 found[0].utterance = f"{found[0].speaker}-{as_id(found[0].name)}"
         else:
             found = by_speaker.get(speakers.find(as_id(row.get("speaker", "")), where) or "", [])

@@ -9,11 +9,9 @@ import polars as pl
 from phonedist.features import fluency, gaussians
 from phonedist.kaldi.aligned_speech import AlignedSpeech
 from phonedist.kaldi.alignment_source import Piece
-from phonedist.kaldi.alignment_text import lines_before, read_piece
+from phonedist.kaldi.alignment_text import parsed_chunks
 from phonedist.kaldi.ark_writer import write_ark
-from phonedist.kaldi.ctm import BadLineError, parse_ctm
 from phonedist.kaldi.placement import Placer
-from phonedist.runtime.errors import UserError
 from phonedist.runtime.progress import track
 
 
@@ -22,17 +20,9 @@ def parse_alignment(store: Path, pieces: list[tuple[int, Any]]) -> list[dict[str
     placer = Placer(pl.read_ipc(store / "utterances.arrow"))
     described = []
     for number, fields in track(pieces, "reading the alignment"):
-        piece, lines_read = Piece(*fields), 0
+        piece = Piece(*fields)
         known_ids = set(placer.ids["id"]) if piece.kind == "textgrids" else set()
-        for part, text in enumerate(read_piece(piece, known_ids)):
-            try:
-                ctm = parse_ctm(text)
-            except BadLineError as error:
-                raise UserError(
-                    f"{piece.name}:{lines_before(piece) + lines_read + error.args[0]}: cannot read "
-                    f"{error.args[1]!r}. Write `id channel start duration symbol [confidence]`, in seconds."
-                ) from None
-            lines_read += ctm.line_count
+        for part, ctm in enumerate(parsed_chunks(piece, known_ids)):
             placed, strays = placer.place(ctm, piece.frames_per_unit, Path(piece.name))
             name = f"{piece.tier}.{number:05}.{part:05}.npy"
             np.save(store / name, placed)

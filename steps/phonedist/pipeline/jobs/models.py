@@ -59,6 +59,7 @@ def train(
     rows = np.array([row for row, speaker in enumerate(extraction.speakers) if speaker in labels])
     values = np.array([labels[extraction.speakers[row]] for row in rows])
     target = Target(rows, values, model.classes, {} if model.classes else truth.utterance_scores())
+    target.phone_scores = {} if model.classes else truth.phone_scores()
     persons = truth.classes("spk2person")
     target.persons = np.array(
         [persons.get(name, name) for name in (extraction.speakers[row] for row in rows)]
@@ -69,7 +70,7 @@ def train(
 
 def predict(folder: Path, distances: Path, embeddings: Path | None, draft: Path, out: Path) -> None:
     model, extraction = Model.load(folder), Extraction(distances, embeddings)
-    check_compatible(model.recipe, extraction)
+    doubts = check_compatible(model.recipe, extraction)
     try:
         prediction = _module(model).predict(model, extraction)
     except KeyError as error:
@@ -78,7 +79,7 @@ def predict(folder: Path, distances: Path, embeddings: Path | None, draft: Path,
         raise UserError(
             f"{folder} gives no finite result, so its weights are damaged. Copy or train it again."
         )
-    write_predictions(prediction, model, extraction, draft, out)
+    write_predictions(prediction, doubts, model, extraction, draft, out)
 
 
 def _module(model: Model) -> ModuleType:

@@ -13,10 +13,12 @@ from phonedist.evaluation.scales import Scale
 from phonedist.evaluation.truth import Truth
 from phonedist.kaldi import losses
 from phonedist.kaldi.label_names import SCORE_TABLES
-from phonedist.kaldi.tables import read_pairs
+from phonedist.kaldi.tables import read_numbers, read_pairs
 from phonedist.models.catalogue import read_description
-from phonedist.pipeline.predictions import read_numbers
+from phonedist.report.html import as_html
 from phonedist.report.markdown import as_markdown
+from phonedist.report.plots import Scatter, experiment_plots
+from phonedist.report.speakers import read_roster
 from phonedist.report.tables import sections
 from phonedist.runtime.errors import UserError, listing
 from phonedist.runtime.files import read_json, write_json, write_text
@@ -57,6 +59,26 @@ def report(sets: dict[str, Path], exp: Path, fresh: list[str], stale: dict[str, 
     results |= _siamese(exp, fresh, truths)
     write_json(draft / "results.json", results)
     write_text(draft / "RESULTS.md", as_markdown(sections(results)))
+    _write_page(results, exp, truths, draft)
+
+
+def _write_page(results: dict[str, Any], exp: Path, truths: dict[str, Truth], draft: Path) -> None:
+    """Its speakers are those of the leading system of the first task."""
+    task = next((task for task in ("grade", "l1", "country") if task in results), "")
+    tests, rosters, scatters = results.get(task, {}).get("tests", {}), {}, dict[str, Scatter]()
+    for name, systems in tests.items():
+        lead, human = next(iter(systems)), truths[name].speaker_scores()
+        rosters[name] = read_roster(exp / task / lead / name)
+        if known := [
+            one for one in rosters[name].assessments if one.speaker in human and one.score is not None
+        ]:
+            scatters[f"{lead} on {name}"] = (
+                [human[one.speaker] for one in known],
+                [one.score or 0 for one in known],
+            )
+    scale, plots = results.get("grade", {}).get("scale"), experiment_plots(results, scatters)
+    title = "phonedist results" + " on synthetic speech" * results["synthetic"]
+    write_text(draft / "report.html", as_html(title, "", rosters, scale, sections(results), plots))
 
 
 def _describe_set(distances: Path, truth: Truth) -> dict[str, Any]:
@@ -126,10 +148,13 @@ def _read_grades(folder: Path) -> Grades:
 
 def _siamese(exp: Path, fresh: list[str], truths: dict[str, Truth]) -> dict[str, Any]:
     """The figures of stage 4 for each set, and those of each variant of the grid."""
-    found: dict[str, Any] = {"siamese": {}, "grid": {}}
+    found: dict[str, Any] = {"siamese": {}, "grid": {}, "pretraining": {}}
     for place in fresh:
         kind, *variant, name = place.split("/")
         if kind == "siamese":
+            found["pretraining"]["Siamese pre-training"] = read_description(exp / "siamese" / "model")[
+                "notes"
+            ]["curve"]
             found[kind][name] = read_json(exp / place / "pairs.json")
         elif kind == "grid" and (exp / place / "pairs.json").exists():
             found[kind].setdefault(name, {})[variant[0]] = read_json(exp / place / "pairs.json")
