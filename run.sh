@@ -8,6 +8,7 @@
 #
 # Stages: 0 data, 1 PLP, 2 recognition and alignment, 3 distances, 4 Siamese pre-training,
 #         5 graders, 6 first language, 7 country, 8 report. Work that is up to date is skipped.
+# shellcheck disable=SC2034
 set -euo pipefail
 # shellcheck source=utils/common.sh
 . "$(dirname "$(readlink -f "$0")")/utils/common.sh"

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from phonedist.runtime.errors import UserError
+from phonedist.speech.hub import find_whisper
 from support import make_recipe_dir
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -34,3 +36,11 @@ def planted(tmp_path_factory):
 def home(planted, tmp_path):
     """A copy of `planted` that a test may change."""
     return Path(shutil.copytree(planted, tmp_path / "home"))
+
+
+@pytest.fixture(scope="session")
+def whisper():
+    try:
+        return find_whisper("openai/whisper-base")
+    except UserError as error:
+        pytest.skip(str(error))

@@ -72,9 +72,7 @@ def formula(a, b):
 
     def kl(p, q):
         p, q = p.astype(float), q.astype(float)
-        return (
-            np.sum(np.log(q.var(0) / p.var(0)) + (p.var(0) + (p.mean(0) - q.mean(0)) ** 2) / q.var(0) - 1) / 2
-        )
+        return np.sum(np.log(q.var(0) / p.var(0)) + (p.var(0) + (p.mean(0) - q.mean(0)) ** 2) / q.var(0) - 1) / 2
 
     return (kl(a, b) + kl(b, a)) / 2
 
@@ -102,9 +100,7 @@ def make_set(data, speakers, random, prefix=None, utterances=4, per_utterance=48
                 if place % 3 == 2:
                     said.append(("SIL", np.full(6, -6), int(random.integers(2, 8) + 25 * (1 - skill))))
                 for symbol, mean, length in said:
-                    ctm.append(
-                        f"{speaker}-{u} 1 {sum(map(len, parts)) / 100:.2f} {length / 100:.2f} {symbol}\n"
-                    )
+                    ctm.append(f"{speaker}-{u} 1 {sum(map(len, parts)) / 100:.2f} {length / 100:.2f} {symbol}\n")
                     parts.append(random.normal(mean, 1, (length, 6)))
             features[f"{speaker}-{u}"] = np.concatenate(parts)
     write_data(data, features, "".join(ctm), prefix)

@@ -78,9 +78,7 @@ def quote(word: str) -> str:
 
 def finish(request: Request, failed: list[int]) -> None:
     if failed:
-        fail(
-            f"{len(failed)} / {len(request.jobs)} failed, log is in {request.for_job(request.log, failed[0])}"
-        )
+        fail(f"{len(failed)} / {len(request.jobs)} failed, log is in {request.for_job(request.log, failed[0])}")
 
 
 class LocalJobs:
@@ -101,9 +99,7 @@ class LocalJobs:
             path.write_bytes(os.fsencode(f"# {command}\n# Started at {time.ctime()}\n#\n"))
             with path.open("a") as log:
                 started = time.time()
-                process = subprocess.Popen(
-                    ["bash", "-c", command], stdout=log, stderr=log, env={**os.environ, **limit}
-                )
+                process = subprocess.Popen(["bash", "-c", command], stdout=log, stderr=log, env={**os.environ, **limit})
                 self.processes.append(process)
                 code = process.wait()
                 seconds = round(time.time() - started)

@@ -12,10 +12,7 @@ seeds = st.integers(0, 10**6)
 
 def draw(seed):
     random = np.random.default_rng(seed)
-    return [
-        random.normal(random.normal(0, 2, 4), random.uniform(0.3, 3, 4), (n, 4))
-        for n in random.integers(5, 40, 5)
-    ]
+    return [random.normal(random.normal(0, 2, 4), random.uniform(0.3, 3, 4), (n, 4)) for n in random.integers(5, 40, 5)]
 
 
 def distances(phones, least=10):
@@ -33,9 +30,7 @@ def test_equals_the_formula(seed):
 def test_shift_and_scale_change_nothing_even_at_the_floor(seed, scale, shift):
     phones = draw(seed)
     phones[0][:] = 1.0
-    np.testing.assert_allclose(
-        distances([(x + shift) * scale for x in phones], 1), distances(phones, 1), rtol=1e-4
-    )
+    np.testing.assert_allclose(distances([(x + shift) * scale for x in phones], 1), distances(phones, 1), rtol=1e-4)
 
 
 def test_a_constant_column_adds_nothing():

@@ -11,9 +11,7 @@ times = st.floats(0, 5000).flatmap(lambda t: st.sampled_from([f"{t:.2f}", f"{t:.
 lines = st.lists(st.tuples(names, times, times, names, st.sampled_from(["", "0.5", "1"])), max_size=30)
 
 
-@given(
-    lines, st.sampled_from([" ", "\t", "  "]), st.sampled_from(["\n", "\r\n", "\r", " \n\n"]), st.booleans()
-)
+@given(lines, st.sampled_from([" ", "\t", "  "]), st.sampled_from(["\n", "\r\n", "\r", " \n\n"]), st.booleans())
 def test_reads_what_python_reads(rows, space, end, marked):
     text = "\ufeff" * marked + f";; note{end}" + end.join(space.join([u, "1", *rest]) for u, *rest in rows)
     ctm = parse_ctm(text.encode())

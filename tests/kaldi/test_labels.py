@@ -82,8 +82,6 @@ def test_an_id_without_its_zeros_must_be_unique(tmp_path):
     st.sampled_from(".,"),
 )
 def test_any_table_survives_its_separators(tmp_path_factory, hundredths, separator, point):
-    text = "".join(
-        f"{key}{separator}{value // 100}{point}{value % 100:02}\n" for key, value in hundredths.items()
-    )
+    text = "".join(f"{key}{separator}{value // 100}{point}{value % 100:02}\n" for key, value in hundredths.items())
     scores = truth_of(tmp_path_factory.mktemp("labels"), "spk2score", text, hundredths).speaker_scores()
     assert scores == pytest.approx({key: value / 100 for key, value in hundredths.items()})

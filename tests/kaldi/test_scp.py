@@ -64,9 +64,7 @@ def test_files_and_pipes(kaldi, tmp_path):
         f"copy-feats {source} - |",
     ):
         np.testing.assert_allclose(read_entry(tmp_path, value), FEATURES["ten"], rtol=1e-5)
-    np.testing.assert_allclose(
-        read_entry(tmp_path, f"copy-feats {source} - |[2:3]"), FEATURES["ten"][2:4], rtol=1e-6
-    )
+    np.testing.assert_allclose(read_entry(tmp_path, f"copy-feats {source} - |[2:3]"), FEATURES["ten"][2:4], rtol=1e-6)
 
 
 def test_ranges_are_checked(tmp_path):
@@ -108,6 +106,4 @@ def test_a_pipe_that_fails_midway_is_an_error(tmp_path):
 def test_no_header_reaches_past_its_file(token, body):
     data, header = np.frombuffer(b"\0B" + token + bytes(body), np.uint8), np.empty(1, matrices.HEADER)
     matrices.read_headers(data, np.zeros(1, np.int64), header)
-    assert header["kind"] >= matrices.NOT_BINARY or header["at"] + header["rows"] * header["columns"] <= len(
-        data
-    )
+    assert header["kind"] >= matrices.NOT_BINARY or header["at"] + header["rows"] * header["columns"] <= len(data)

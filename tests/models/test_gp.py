@@ -22,9 +22,7 @@ def fitted(inducing):
 
 def test_equals_scikit_learn():
     standard = (X - X[:200].mean(0)) / X[:200].std(0)
-    peer = GaussianProcessRegressor(1.0 * RBF() + WhiteKernel(), normalize_y=True).fit(
-        standard[:200], Y[:200]
-    )
+    peer = GaussianProcessRegressor(1.0 * RBF() + WhiteKernel(), normalize_y=True).fit(standard[:200], Y[:200])
     mean, deviation = peer.predict(standard, return_std=True)
     ours = fitted(2000)
     assert ours.values == pytest.approx(mean, abs=2e-3)

@@ -17,9 +17,7 @@ def speaker(seed, lengths, phones):
     random, lengths = np.random.default_rng(seed), np.array(lengths)
     words = np.cumsum(random.random(len(lengths)) < 0.4)
     frames = random.normal(0, 1, (lengths.sum(), 3)).astype(np.float32)
-    return Instances(
-        frames, lengths.cumsum() - lengths, lengths, np.array(phones), words, words // 2, 0 * words
-    )
+    return Instances(frames, lengths.cumsum() - lengths, lengths, np.array(phones), words, words // 2, 0 * words)
 
 
 FIRST = speaker(0, [1, 7, 2, 8, 3, 7, 12, 4, 6], [0, 1, 0, 3, 1, 1, 3, 0, 0])  # never says phone 2
@@ -35,9 +33,7 @@ def slow_lstm(lstm: nn.LSTM, inputs):
     h = c = torch.zeros(lstm.hidden_size, dtype=torch.float64)
     states = []
     for x in inputs:
-        i, f, g, o = (
-            lstm.weight_ih_l0 @ x + lstm.bias_ih_l0 + lstm.weight_hh_l0 @ h + lstm.bias_hh_l0
-        ).chunk(4)
+        i, f, g, o = (lstm.weight_ih_l0 @ x + lstm.bias_ih_l0 + lstm.weight_hh_l0 @ h + lstm.bias_hh_l0).chunk(4)
         c = f.sigmoid() * c + i.sigmoid() * g.tanh()
         states.append(h := o.sigmoid() * c.tanh())
     return torch.stack(states)
@@ -65,9 +61,7 @@ def assert_same(network, fast, slow):
     torch.testing.assert_close(fast, slow, atol=1e-7, rtol=1e-6)
     weights = torch.linspace(1, 2, fast.numel(), dtype=torch.float64).view(fast.shape)
     gradients = (
-        torch.autograd.grad(
-            (weights * value).sum(), [*network.parameters()], retain_graph=True, materialize_grads=True
-        )
+        torch.autograd.grad((weights * value).sum(), [*network.parameters()], retain_graph=True, materialize_grads=True)
         for value in (fast, slow)
     )
     torch.testing.assert_close(*gradients, atol=1e-6, rtol=1e-5)
@@ -77,9 +71,7 @@ def assert_same(network, fast, slow):
 @pytest.mark.parametrize("others", [[], [SECOND]])
 def test_pooling(pooling, others):
     network = encoder(pooling)
-    assert_same(
-        network, network(Instances.join([*others, FIRST]))[-len(FIRST) :], slow_vectors(network, FIRST)
-    )
+    assert_same(network, network(Instances.join([*others, FIRST]))[-len(FIRST) :], slow_vectors(network, FIRST))
 
 
 @pytest.mark.parametrize("combine", ["average", "attention"])
@@ -90,18 +82,16 @@ def test_phone_distances(combine, others):
     scores = torch.zeros(len(FIRST), dtype=torch.float64)
     if combine == "attention":
         words = [vectors[FIRST.words == word] for word in np.unique(FIRST.words)]
-        scores = grader.attention.score(
-            torch.cat([torch.cat(both_ways(grader.attention.lstm, w), 1) for w in words])
-        )[:, 0]
+        scores = grader.attention.score(torch.cat([torch.cat(both_ways(grader.attention.lstm, w), 1) for w in words]))[
+            :, 0
+        ]
     phones = {p: scores[FIRST.phones == p].softmax(0) @ vectors[FIRST.phones == p] for p in (0, 1, 3)}
     slow = [
         (phones[i] - phones[j]).norm() if 2 not in (i, j) else torch.tensor(-1.0)
         for i in range(4)
         for j in range(i + 1, 4)
     ]
-    assert_same(
-        grader, grader.distances(Instances.join([*others, FIRST]), len(others) + 1)[-1], torch.stack(slow)
-    )
+    assert_same(grader, grader.distances(Instances.join([*others, FIRST]), len(others) + 1)[-1], torch.stack(slow))
 
 
 def test_losses():
@@ -109,15 +99,10 @@ def test_losses():
     vectors, (i, j) = network(FIRST), np.triu_indices(len(FIRST), 1)
     fast, slow = all_distances(vectors)[i, j], (vectors[i] - vectors[j]).norm(dim=1)
     same, p = torch.from_numpy(FIRST.phones[i] == FIRST.phones[j]), 2 / (1 + torch.exp(-slow)) - 1
-    assert_same(
-        network, pairs.binary_loss(fast, same), -((1 - p[same]).log().mean() + p[~same].log().mean()) / 2
-    )
+    assert_same(network, pairs.binary_loss(fast, same), -((1 - p[same]).log().mean() + p[~same].log().mean()) / 2)
     gaussian = {(0, 1): 3.0, (0, 3): -1.0, (1, 3): 0.5}
     wanted = torch.tensor(
-        [
-            gaussian.get((min(a, b), max(a, b)), 0)
-            for a, b in zip(FIRST.phones[i], FIRST.phones[j], strict=True)
-        ]
+        [gaussian.get((min(a, b), max(a, b)), 0) for a, b in zip(FIRST.phones[i], FIRST.phones[j], strict=True)]
     )
     targets = pairs.kl_matrix(np.array([3, -1, -1, -1, 0.5, -1]), 4)[FIRST.phones[i], FIRST.phones[j]]
     assert_same(

@@ -33,9 +33,7 @@ FEATURES = {
 
 def lines(keys=FEATURES, spans=SPANS, shift=0.01, offset=0.0, channel="1"):
     return "".join(
-        f"{key} {channel} {offset + a * shift:.3f} {(b - a) * shift:.3f} {p}\n"
-        for key in keys
-        for p, a, b in spans
+        f"{key} {channel} {offset + a * shift:.3f} {(b - a) * shift:.3f} {p}\n" for key in keys for p, a, b in spans
     )
 
 
@@ -65,9 +63,7 @@ def assert_right(out):
 
 
 def fluency(out, speaker):
-    return dict(
-        zip((out / "fluency.txt").read_text().split(), arks(out / "fluency.ark")[speaker], strict=True)
-    )
+    return dict(zip((out / "fluency.txt").read_text().split(), arks(out / "fluency.ark")[speaker], strict=True))
 
 
 def test_distances_statistics_and_fluency(data):
@@ -106,9 +102,9 @@ def test_disfluencies_come_from_the_words(data):
     ]
     (data / "word.ctm").write_text(lines(spans=words))
     found = fluency(extracted(data), "b")
-    assert [
-        found[name] for name in ("words_per_utterance", "disfluency_share", "filler_share")
-    ] == pytest.approx([5, 0.6, 0.2])
+    assert [found[name] for name in ("words_per_utterance", "disfluency_share", "filler_share")] == pytest.approx(
+        [5, 0.6, 0.2]
+    )
 
 
 @pytest.mark.parametrize(
@@ -137,9 +133,7 @@ def test_recording_level_ctm(data, by_file):
     left, right = (("call", "A"), ("call", "B")) if by_file else (("left", "1"), ("right", "1"))
     (data / "reco2file_and_channel").write_text("left call A\nright call B\n")
     places = [(left, 1.5), (left, 4.52), (right, 2)]
-    (data / "phone.ctm").write_text(
-        "".join(lines([key], offset=at, channel=side) for (key, side), at in places)
-    )
+    (data / "phone.ctm").write_text("".join(lines([key], offset=at, channel=side) for (key, side), at in places))
     assert_right(extracted(data))
 
 
@@ -162,9 +156,7 @@ def test_textgrids(data, form):
         grid = textgrid.Textgrid()
         grid.addTier(textgrid.IntervalTier("words", [(0.29, 1.2, "cocka"), (1.8, 3, "b")], 0, 3))
         grid.addTier(
-            textgrid.IntervalTier(
-                "phones", [(a / 100, b / 100, p[:-2]) for p, a, b in SPANS if p != "SIL"], 0, 3
-            )
+            textgrid.IntervalTier("phones", [(a / 100, b / 100, p[:-2]) for p, a, b in SPANS if p != "SIL"], 0, 3)
         )
         (data / "mfa" / key[0]).mkdir(parents=True, exist_ok=True)
         grid.save(str(data / "mfa" / key[0] / f"{key[2:]}.TextGrid"), form, includeBlankSpaces=True)
@@ -185,9 +177,7 @@ def test_integer_phones_need_their_table(data):
 def test_the_47_phones_give_1081_distances(data):
     (data / "phone.ctm").write_text(lines().replace("AA", "aa").replace("K_", "k_"))
     out = extracted(data, phones=ROOT / "conf/phones/english47.txt")
-    found = dict(
-        zip((out / "pairs.txt").read_text().splitlines(), arks(out / "distances.ark")["a"], strict=True)
-    )
+    found = dict(zip((out / "pairs.txt").read_text().splitlines(), arks(out / "distances.ark")["a"], strict=True))
     assert len(found) == 1081 and sum(value != -1 for value in found.values()) == 3
     assert found["AA K"] == pytest.approx(expected("a")[1], rel=1e-5)
 
@@ -241,9 +231,7 @@ def test_bad_input_gets_a_message_and_no_output(data, name, text, message):
 
 
 @pytest.mark.parametrize("nj", [1, 2])
-@pytest.mark.parametrize(
-    ("bad", "message"), [(np.full((300, 4), np.nan), "NaN"), (np.ones((300, 5)), "5 columns")]
-)
+@pytest.mark.parametrize(("bad", "message"), [(np.full((300, 4), np.nan), "NaN"), (np.ones((300, 5)), "5 columns")])
 def test_bad_features_name_the_utterance(data, bad, message, nj):
     write_features(data, FEATURES | {"b-1": bad})
     with pytest.raises(UserError, match=f"'b-1'.*{message}"):

@@ -15,9 +15,7 @@ OPTIONS = ["--stage", "3", "--systems", "gp", "--nj", "2", "--num-threads", "1"]
 
 def start(home, *options):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    return subprocess.Popen(
-        [ROOT / "run.sh", *OPTIONS, *options], cwd=home, env=ENV, start_new_session=True, **quiet
-    )
+    return subprocess.Popen([ROOT / "run.sh", *OPTIONS, *options], cwd=home, env=ENV, start_new_session=True, **quiet)
 
 
 def outcome(exp):
@@ -41,9 +39,7 @@ def unbroken(planted, tmp_path_factory):
 def test_a_killed_run_resumes_to_the_same_results(planted, unbroken, tmp_path, moment):
     process = start(planted, "--exp", tmp_path)
     time.sleep((moment + random.Random(moment).random()) / 20 * unbroken[1])
-    (os.kill if moment % 4 == 0 else os.killpg)(
-        process.pid, signal.SIGKILL
-    )  # the former leaves its step running
+    (os.kill if moment % 4 == 0 else os.killpg)(process.pid, signal.SIGKILL)  # the former leaves its step running
     process.wait()
     run("run.sh", *OPTIONS, "--exp", tmp_path, cwd=planted)
     assert outcome(tmp_path) == unbroken[0]
@@ -99,8 +95,7 @@ def test_the_users_cmd_and_path_carry_every_job(home):
     run("run.sh", *OPTIONS, cwd=home)
     submitted = (home / "submitted").read_text()
     assert all(
-        f"log/{job}.JOB.log" in submitted
-        for job in ("parse_alignment", "accumulate", "train", "predict", "report")
+        f"log/{job}.JOB.log" in submitted for job in ("parse_alignment", "accumulate", "train", "predict", "report")
     )
     assert "rewrite JOB" in run("run.sh", *OPTIONS, "--exp", "JOBS", cwd=home, fails=True)
     assert (home / "submitted").read_text() == submitted

@@ -12,9 +12,7 @@ GRADERS = ["best", "base", "pdf", "base_pdf", "gp", "siamese"]
 
 
 def recipe(home, *options, **how):
-    return run(
-        "run.sh", "--stage", 3, "--num-threads", 1, "--nj", 1, "--set", SMALL, *options, cwd=home, **how
-    )
+    return run("run.sh", "--stage", 3, "--num-threads", 1, "--nj", 1, "--set", SMALL, *options, cwd=home, **how)
 
 
 def results(exp):
@@ -108,8 +106,7 @@ def test_shuffled_labels_give_chance(home):
     found = results(home / "exp/phonedist")
     graders = found["grade"]["tests"]["test"]
     assert (
-        min(graders[name]["mse"]["value"] for name in ("best", "gp"))
-        > 0.7 * graders["training mean"]["mse"]["value"]
+        min(graders[name]["mse"]["value"] for name in ("best", "gp")) > 0.7 * graders["training mean"]["mse"]["value"]
     )
     assert found["l1"]["tests"]["test"]["best"]["balanced_accuracy"]["low"] <= 0.5
     assert not list(home.glob("exp/phonedist/grade/*/test/spk2cefr"))

@@ -38,9 +38,7 @@ def test_same_results_as_locally(home):
     (home / "data/train/spk2country").unlink()
     options = ["--stage", 3, "--nj", 2, "--num-threads", 1, "--set", SMALL, "--systems", "best gp siamese"]
     run("run.sh", *options, "--exp", "local", cwd=home)
-    run(
-        "run.sh", *options, "--exp", "on slurm", "--cmd", "utils/slurm.py --mem 2G --max-jobs-run 2", cwd=home
-    )
+    run("run.sh", *options, "--exp", "on slurm", "--cmd", "utils/slurm.py --mem 2G --max-jobs-run 2", cwd=home)
     assert predictions(home / "on slurm") == predictions(home / "local")
     assert (home / "on slurm/results.json").read_text() == (home / "local/results.json").read_text()
 
@@ -76,8 +74,6 @@ def test_a_cancelled_job_fails(tmp_path):
 
 def test_ctrl_c_cancels_the_jobs(tmp_path):
     launcher = sleeper(tmp_path, "phonedist-interrupted")
-    launcher.send_signal(
-        signal.SIGTERM if signal.getsignal(signal.SIGINT) is signal.SIG_IGN else signal.SIGINT
-    )
+    launcher.send_signal(signal.SIGTERM if signal.getsignal(signal.SIGINT) is signal.SIG_IGN else signal.SIGINT)
     assert "cancelled job" in launcher.communicate(timeout=30)[1]
     wait_until(lambda: not shell("squeue --noheader --name phonedist-interrupted").strip())

@@ -37,16 +37,13 @@ def test_distances_equal_the_formula(ocean, reference, tmp_path):
     shell(f"copy-feats scp:data/test/feats.scp ark:{tmp_path}/plain.ark", ocean)
     features, speaker_of = arks(tmp_path / "plain.ark"), table(ocean / "data/test/utt2spk")
     names = {
-        number: symbol.split("_")[0].rstrip("012")
-        for symbol, number in table(ocean / "data/lang/phones.txt").items()
+        number: symbol.split("_")[0].rstrip("012") for symbol, number in table(ocean / "data/lang/phones.txt").items()
     }
     frames = defaultdict(lambda: [np.empty((0, 13))])
     with gzip.open(ocean / "data/test/phone.ctm.gz", "rt") as ctm:
         for utt, _, start, duration, phone in map(str.split, ctm):
             first = round(float(start) * 100)
-            frames[speaker_of[utt], names[phone]].append(
-                features[utt][first : first + round(float(duration) * 100)]
-            )
+            frames[speaker_of[utt], names[phone]].append(features[utt][first : first + round(float(duration) * 100)])
     phones, found = (reference / "phones.txt").read_text().split(), arks(reference / "distances.ark")
     assert (len(phones), len(found)) == (39, 125)
     for speaker in list(found)[::3]:
@@ -63,7 +60,8 @@ def test_jobs_change_nothing(ocean, reference, tmp_path):
 
 def test_cmvn_changes_nothing(ocean, reference, tmp_path):
     shell(
-        "compute-cmvn-stats --spk2utt=ark:data/test/spk2utt scp:data/test/feats.scp ark:- | apply-cmvn --norm-vars=true "
+        "compute-cmvn-stats --spk2utt=ark:data/test/spk2utt scp:data/test/feats.scp ark:- | "
+        "apply-cmvn --norm-vars=true "
         f"--utt2spk=ark:data/test/utt2spk ark:- scp:data/test/feats.scp ark,scp:{tmp_path}/x.ark,{tmp_path}/feats.scp",
         ocean,
     )
@@ -91,9 +89,7 @@ def test_chain_alignment_dir(ocean, reference, tmp_path):
     """Each frame said three times, less a rounding, is what a model at a third of the rate would align."""
     shell(f"head -40 data/test/feats.scp | copy-feats scp:- ark:{tmp_path}/plain.ark", ocean)
     shell(f"head -40 data/test/utt2spk > {tmp_path}/utt2spk", ocean)
-    write_features(
-        tmp_path, {key: x.repeat(3, axis=0)[:-1] for key, x in arks(tmp_path / "plain.ark").items()}
-    )
+    write_features(tmp_path, {key: x.repeat(3, axis=0)[:-1] for key, x in arks(tmp_path / "plain.ark").items()})
     ali = shutil.copytree(ocean / "exp/tri1_ali_test", tmp_path / "ali")
     assert "chain model" in extract(ocean, tmp_path / "out", data=tmp_path, ali=ali, fails=True)
     ali.chmod(0o755)
@@ -121,10 +117,7 @@ def test_decode_dir_takes_the_best_path(ocean, reference, tmp_path):
 
 def test_published_grader_on_speechocean762(ocean, tmp_path):
     run("run.sh", "--stage", 3, "--systems", "gp", "--exp", tmp_path, cwd=ocean)
-    assert (
-        json.loads((tmp_path / "results.json").read_text())["grade"]["tests"]["test"]["gp"]["pcc"]["value"]
-        >= 0.78
-    )
+    assert json.loads((tmp_path / "results.json").read_text())["grade"]["tests"]["test"]["gp"]["pcc"]["value"] >= 0.78
 
 
 def test_the_unaligned_speaker_is_named(corpora, tmp_path):

@@ -31,9 +31,7 @@ def test_one_failure_fails_all_and_names_its_log(tmp_path):
     assert "1 / 3 failed, log is in 2.log" in said
 
 
-@pytest.mark.parametrize(
-    "words", [["JOB=1:2", "same.log", "true"], ["JOB=0:2", "JOB.log", "true"], ["only.log"]]
-)
+@pytest.mark.parametrize("words", [["JOB=1:2", "same.log", "true"], ["JOB=0:2", "JOB.log", "true"], ["only.log"]])
 def test_bad_requests_run_nothing(tmp_path, words):
     run("utils/run.py", *words, cwd=tmp_path, fails=True)
     assert not list(tmp_path.iterdir())
@@ -46,9 +44,7 @@ def test_max_jobs_run(tmp_path):
 
 
 def test_termination_reaches_the_jobs(tmp_path):
-    launcher = subprocess.Popen(
-        [ROOT / "utils/run.py", "a.log", "touch", "up;", "exec", "sleep", "600"], cwd=tmp_path
-    )
+    launcher = subprocess.Popen([ROOT / "utils/run.py", "a.log", "touch", "up;", "exec", "sleep", "600"], cwd=tmp_path)
     while not (tmp_path / "up").exists():
         time.sleep(0.05)
     launcher.terminate()

@@ -32,9 +32,7 @@ def test_command_line_beats_config_and_is_never_evaluated(script, tmp_path):
     assert said == "$(id) `id`|true|a --flag x\n"
 
 
-@pytest.mark.parametrize(
-    "words", [["--nope", "1"], ["--foo-bar=1"], ["--flag", "yes"], ["--foo-bar"], ["--cmd", ""]]
-)
+@pytest.mark.parametrize("words", [["--nope", "1"], ["--foo-bar=1"], ["--flag", "yes"], ["--foo-bar"], ["--cmd", ""]])
 def test_bad_options_are_refused(script, words):
     assert "error" in run(script, *words, fails=True)
 

@@ -70,9 +70,7 @@ def test_settings_overlay_the_defaults(tmp_path, monkeypatch):
     assert (settings["layers"], settings["units"], settings["dropout"]) == (2, 9, 0.5)
 
 
-@pytest.mark.parametrize(
-    "bad", ["siamese.unit=3", "siamese.units=0", "siamese.units=x", "siamese.loss=l2", "units=3"]
-)
+@pytest.mark.parametrize("bad", ["siamese.unit=3", "siamese.units=0", "siamese.units=x", "siamese.loss=l2", "units=3"])
 def test_bad_settings_are_refused(bad):
     with pytest.raises(UserError, match=bad):
         load_settings("siamese", bad)

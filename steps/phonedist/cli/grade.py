@@ -35,22 +35,11 @@ def run(arguments: list[str]) -> None:
     texts = parser.add_mutually_exclusive_group()
     texts.add_argument("--text", help="what was read, in every recording that has no text of its own")
     texts.add_argument("--text-file", type=Path, metavar="FILE", help="the same, from a file")
-    parser.add_argument(
-        "--table", type=Path, metavar="FILE", help="a CSV with the columns file or speaker, and text"
-    )
-    parser.add_argument(
-        "--set", default="", metavar="FILE.NAME=VALUE", help="such as recognizer.model=pocketsphinx"
-    )
-    parser.add_argument(
-        "--jobs", type=int, default=min(os.cpu_count() or 1, 8), metavar="N", help="cores to use"
-    )
+    parser.add_argument("--table", type=Path, metavar="FILE", help="a CSV with the columns file or speaker, and text")
+    parser.add_argument("--set", default="", metavar="FILE.NAME=VALUE", help="such as recognizer.model=pocketsphinx")
+    parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 8), metavar="N", help="cores to use")
     options = parser.parse_intermixed_args(arguments)
-    if (
-        options.text
-        and len(options.text) < 256
-        and options.text.endswith(".txt")
-        and Path(options.text).is_file()
-    ):
+    if options.text and len(options.text) < 256 and options.text.endswith(".txt") and Path(options.text).is_file():
         options.text_file = Path(options.text)
     text = read_text(options.text_file) if options.text_file else options.text
 
@@ -66,9 +55,7 @@ def run(arguments: list[str]) -> None:
         for k, title in enumerate(header)
         if title in _SHOWN_COLUMNS
     ]
-    for cells in zip(
-        *([cell.ljust(max(map(len, column))) for cell in column] for column in columns), strict=True
-    ):
+    for cells in zip(*([cell.ljust(max(map(len, column))) for cell in column] for column in columns), strict=True):
         print("  ".join(cells).rstrip())
     if len(rows) > _MOST_ROWS:
         print(f"... and {len(rows) - _MOST_ROWS} more")

@@ -13,17 +13,11 @@ _PARTS = ("run.sh", "path.sh", "cmd.sh", "conf", "local", "steps", "utils")
 
 
 def run(arguments: list[str]) -> None:
-    parser = argparse.ArgumentParser(
-        prog="phonedist init", description="Lay out the recipe, to train your own models."
-    )
-    parser.add_argument(
-        "folder", type=Path, metavar="DIR", help="it is made if need be; no file in it is replaced"
-    )
+    parser = argparse.ArgumentParser(prog="phonedist init", description="Lay out the recipe, to train your own models.")
+    parser.add_argument("folder", type=Path, metavar="DIR", help="it is made if need be; no file in it is replaced")
     folder = parser.parse_args(arguments).folder
     if taken := [name for name in _PARTS if (folder / name).exists() or (folder / name).is_symlink()]:
-        raise UserError(
-            f"{folder} already has {listing(taken, 7)}. Name a new folder: its run.sh works from anywhere."
-        )
+        raise UserError(f"{folder} already has {listing(taken, 7)}. Name a new folder: its run.sh works from anywhere.")
     folder.mkdir(parents=True, exist_ok=True)
     for name in _PARTS:
         if (RECIPE / name).is_dir():

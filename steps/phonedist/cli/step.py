@@ -15,18 +15,14 @@ _MAY_BE_ZERO = {"seed", "max_lost"}
 
 def run(arguments: list[str]) -> None:
     """A step that returns text has it printed, and one that returns False exits with status 3."""
-    parser = argparse.ArgumentParser(
-        prog="phonedist step", description="Run one step; see steps/*.sh --help."
-    )
+    parser = argparse.ArgumentParser(prog="phonedist step", description="Run one step; see steps/*.sh --help.")
     parser.add_argument("function", help="MODULE:FUNCTION within phonedist.pipeline")
     parser.add_argument("words", nargs=argparse.REMAINDER, help="NAME=VALUE for each argument")
     options = parser.parse_args(arguments)
     function = resolve_name(f"phonedist.pipeline.{options.function}")
     parameters = inspect.signature(function).parameters
     given = dict(word.split("=", 1) for word in options.words)
-    result = function(
-        **{name: _convert(name, text, parameters[name].annotation) for name, text in given.items()}
-    )
+    result = function(**{name: _convert(name, text, parameters[name].annotation) for name, text in given.items()})
     if result is False:
         sys.exit(3)
     if isinstance(result, str):

@@ -34,9 +34,7 @@ def judge_classifier(
         "speakers": len(speakers),
         **accuracies(y, predicted),
         "calibration_error": calibration_error(chances.max(axis=1), predicted == y),
-        "confusion": np.bincount(y * count + predicted, minlength=count * count)
-        .reshape(count, count)
-        .tolist(),
+        "confusion": np.bincount(y * count + predicted, minlength=count * count).reshape(count, count).tolist(),
         "by_level": {
             level: {"speakers": int(at.sum()), "accuracy": accuracies(y[at], predicted[at])["accuracy"]}
             for level in sorted(set(level_of.tolist()) - {""}, key=lambda level: (len(level) == 2, level))

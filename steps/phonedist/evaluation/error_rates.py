@@ -14,9 +14,7 @@ def count_errors(reference: list[str], heard: list[str], lexicon: Lexicon) -> tu
     """Word errors, reference words, phone errors, reference phones. A word has its first pronunciation."""
     from rapidfuzz.distance import Levenshtein
 
-    spoken = [
-        " ".join(lexicon.pronunciations(word)[0] for word in words).split() for words in (reference, heard)
-    ]
+    spoken = [" ".join(lexicon.pronunciations(word)[0] for word in words).split() for words in (reference, heard)]
     return (
         Levenshtein.distance(reference, heard),
         len(reference),
@@ -44,8 +42,6 @@ def error_rates(errors: dict[str, list[float]], truth: Truth, scale: Scale | Non
             groups.setdefault(f"{kind}: {members[speaker]}", []).append(speaker)
     return {
         name: {"speakers": len(speakers)}
-        | bootstrap(
-            np.array([totals[s] for s in speakers]), lambda t: {"wer": t[0] / t[1], "per": t[2] / t[3]}
-        )
+        | bootstrap(np.array([totals[s] for s in speakers]), lambda t: {"wer": t[0] / t[1], "per": t[2] / t[3]})
         for name, speakers in groups.items()
     }

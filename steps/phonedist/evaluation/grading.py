@@ -38,9 +38,7 @@ def judge_grader(grades: Grades, truth: Truth, scale: Scale) -> dict[str, Any]:
         flagged = np.array([speaker in grades.flags for speaker in speakers])
         figures["referral"] = _referral((predicted - y) ** 2, np.lexsort((low - high, ~flagged)))
     if both := list(grades.tables.get("spk2halves", {})):
-        figures["halves"] = agreement(*(grades.column("spk2halves", both, k) for k in (0, 1)), scale.grade)[
-            "pcc"
-        ]
+        figures["halves"] = agreement(*(grades.column("spk2halves", both, k) for k in (0, 1)), scale.grade)["pcc"]
     figures["aspects"], figures["utterances"] = {}, {}
     for aspect in ("score", *ASPECTS):
         known = truth.numbers(f"utt2{aspect}")
@@ -49,9 +47,7 @@ def judge_grader(grades: Grades, truth: Truth, scale: Scale) -> dict[str, Any]:
             pairs = np.array([known[key] for key in keys]), grades.column(f"utt2{aspect}", keys)
             figures["utterances"][aspect] = {"count": len(keys), **agreement(*pairs, scale.grade, owners)}
         known = truth.speaker_scores(aspect)
-        if aspect != "score" and (
-            keys := [key for key in grades.tables.get(f"spk2{aspect}", {}) if key in known]
-        ):
+        if aspect != "score" and (keys := [key for key in grades.tables.get(f"spk2{aspect}", {}) if key in known]):
             pairs = np.array([known[key] for key in keys]), grades.column(f"spk2{aspect}", keys)
             figures["aspects"][aspect] = {"count": len(keys), **agreement(*pairs, scale.grade)}
     return figures

@@ -28,18 +28,12 @@ def load_scale(name: str) -> Scale:
         for key, entry in read_toml(path).items()
     }
     if name not in known:
-        raise UserError(
-            f"there is no scale '{name}'. Choose from {listing(known, 20)}, or add it to conf/scales.toml."
-        )
+        raise UserError(f"there is no scale '{name}'. Choose from {listing(known, 20)}, or add it to conf/scales.toml.")
     path, entry = known[name]
     try:
         scale = Scale(**entry, name=name)
-        if scale.highest - scale.lowest > 0 < scale.grade and all(
-            b >= scale.lowest for b in scale.cefr.values()
-        ):
+        if scale.highest - scale.lowest > 0 < scale.grade and all(b >= scale.lowest for b in scale.cefr.values()):
             return scale
     except (TypeError, AttributeError):
         pass
-    raise UserError(
-        f"{path}: [{name}] needs the numbers lowest, highest and grade, and may have a table cefr."
-    )
+    raise UserError(f"{path}: [{name}] needs the numbers lowest, highest and grade, and may have a table cefr.")

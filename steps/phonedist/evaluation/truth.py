@@ -44,9 +44,7 @@ class Truth:
         by_speaker = defaultdict(list)
         for utterance, score in self.numbers(f"utt2{aspect}").items():
             by_speaker[self.speaker_of[utterance]].append(score)
-        return self.numbers(f"spk2{aspect}") or {
-            speaker: fmean(scores) for speaker, scores in by_speaker.items()
-        }
+        return self.numbers(f"spk2{aspect}") or {speaker: fmean(scores) for speaker, scores in by_speaker.items()}
 
     def utterance_scores(self) -> dict[str, dict[str, float]]:
         """By aspect. An aspect that is only given for speakers holds for each of their utterances."""
@@ -72,26 +70,18 @@ class Truth:
             for key, score in self.numbers(table).items():
                 text, where = self.cells(table)[key]
                 if self._written_as_cefr and scale.name != "cefr":
-                    raise UserError(
-                        f"{where}: '{text}' is a CEFR level, but the model learnt numbers. Use one scale."
-                    )
+                    raise UserError(f"{where}: '{text}' is a CEFR level, but the model learnt numbers. Use one scale.")
                 if scale.name and not scale.lowest <= score <= scale.highest:
                     bounds = f"{scale.lowest:g} to {scale.highest:g}"
-                    raise UserError(
-                        f"{where}: {text} is off the scale '{scale.name}' ({bounds}). Correct it."
-                    )
+                    raise UserError(f"{where}: {text} is off the scale '{scale.name}' ({bounds}). Correct it.")
 
     @cached_property
     def groups(self) -> dict[str, dict[str, str]]:
         """Each speaker's gender, age group and L1, as far as they are known."""
         ages = self.numbers("spk2age")
         found = {
-            "gender": {
-                spk: _GENDERS.get(g.lower(), g.lower()) for spk, g in self.classes("spk2gender").items()
-            },
-            "age": {
-                spk: next(g for g, limit in _AGE_GROUPS.items() if age < limit) for spk, age in ages.items()
-            },
+            "gender": {spk: _GENDERS.get(g.lower(), g.lower()) for spk, g in self.classes("spk2gender").items()},
+            "age": {spk: next(g for g, limit in _AGE_GROUPS.items() if age < limit) for spk, age in ages.items()},
             "l1": self.classes("spk2l1"),
         }
         return {kind: members for kind, members in found.items() if members}
@@ -99,11 +89,7 @@ class Truth:
     def ratings(self, name: str) -> dict[str, list[float]]:
         """spk2ratings or utt2ratings: the scores of single raters, separated by spaces."""
         return {
-            key: list(
-                labels.parse_scores({str(k): (word, where) for k, word in enumerate(text.split())})[
-                    0
-                ].values()
-            )
+            key: list(labels.parse_scores({str(k): (word, where) for k, word in enumerate(text.split())})[0].values())
             for key, (text, where) in self.cells(name).items()
         }
 

@@ -24,9 +24,7 @@ def tally(speech: Speech, vowels: np.ndarray, frame_shift: float) -> np.ndarray:
     """A row for each utterance. `vowels` comes from `vowel_mask`."""
     tallies = np.zeros((speech.utterance_count, COLUMNS))
     long_silence = round(LONG_SILENCE_SECONDS / frame_shift)
-    _tally(
-        speech.frames, speech.f0, speech.bounds, speech.phones, speech.words, vowels, long_silence, tallies
-    )
+    _tally(speech.frames, speech.f0, speech.bounds, speech.phones, speech.words, vowels, long_silence, tallies)
     return tallies
 
 

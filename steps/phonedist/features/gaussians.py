@@ -86,9 +86,7 @@ def population(stats: np.ndarray) -> np.ndarray:
     return seeded / seeded[..., :1]
 
 
-def shrunk_log_distances(
-    stats: np.ndarray, prior: np.ndarray, frames: float
-) -> tuple[np.ndarray, np.ndarray]:
+def shrunk_log_distances(stats: np.ndarray, prior: np.ndarray, frames: float) -> tuple[np.ndarray, np.ndarray]:
     """The means and log distances of Gaussians that also hold that many frames of the population's."""
     means, variances = moments(stats + frames * prior)
     distances = symmetric_kl(means, variances + VARIANCE_FLOOR, np.ones(stats.shape[:2], bool))

@@ -41,9 +41,7 @@ def cut_phrases(speech: Speech) -> Phrases:
     utterances = spoken["utterance"][firsts]
     onsets, ends = first_rows[firsts], last_rows[np.array([*firsts[1:], len(spoken)]) - 1]
     lows = np.maximum.reduce([onsets - _MARGIN_FRAMES, speech.bounds[utterances], np.append(0, ends[:-1])])
-    highs = np.minimum.reduce(
-        [ends + _MARGIN_FRAMES, speech.bounds[utterances + 1], np.append(onsets[1:], 1 << 62)]
-    )
+    highs = np.minimum.reduce([ends + _MARGIN_FRAMES, speech.bounds[utterances + 1], np.append(onsets[1:], 1 << 62)])
 
     def moved(spans: np.ndarray) -> np.ndarray:
         starts, stops = speech.rows(spans)
@@ -57,7 +55,5 @@ def cut_phrases(speech: Speech) -> Phrases:
 
     rows, bounds = rows_of(lows, highs - lows), np.append(0, (highs - lows).cumsum())
     phones, words = moved(speech.phones[speech.phones["label"] != SILENCE]), moved(speech.words)
-    cut = Speech(
-        0, bounds, speech.frames[rows], phones, words, speech.f0[rows] if len(speech.f0) else speech.f0
-    )
+    cut = Speech(0, bounds, speech.frames[rows], phones, words, speech.f0[rows] if len(speech.f0) else speech.f0)
     return Phrases(cut, utterances, lows - speech.bounds[utterances])

@@ -100,9 +100,7 @@ class AlignedSpeech:
         for chunk in self.index["chunks"]:
             if chunk["tier"] == tier and chunk["first"] < stop and chunk["last"] >= first:
                 if chunk["file"] not in self._chunks:
-                    self._chunks = {
-                        name: kept for name, kept in self._chunks.items() if len(self._chunks) < 16
-                    }
+                    self._chunks = {name: kept for name, kept in self._chunks.items() if len(self._chunks) < 16}
                     lines = np.load(self.folder / chunk["file"], mmap_mode="r").view(np.ndarray)
                     self._chunks[chunk["file"]] = lines, np.array(chunk["meanings"], np.int32)
                 lines, meanings = self._chunks[chunk["file"]]
@@ -119,17 +117,13 @@ class AlignedSpeech:
             return spans[:count]
         span, shift = spans[faulty], self.index["frame_shift"]
         frames = np.diff(block.bounds)[span["utterance"] - block.first]
-        place = (
-            f"{self.index['ali']}: the {tier} of '{self.utterances['utt'][first + int(span['utterance'])]}'"
-        )
+        place = f"{self.index['ali']}: the {tier} of '{self.utterances['utt'][first + int(span['utterance'])]}'"
         if span["end"] > frames + intervals.SURPLUS_ROWS:
             raise UserError(
                 f"{place} run to {span['end'] * shift:.2f} s, but its {frames} frames end at {frames * shift:.2f} "
                 "s. Check --frame-shift, and that the alignment was made from these features."
             )
-        raise UserError(
-            f"{place} overlap at {span['start'] * shift:.2f} s. Give each utterance one alignment."
-        )
+        raise UserError(f"{place} overlap at {span['start'] * shift:.2f} s. Give each utterance one alignment.")
 
 
 def _with_derived_words(phones: np.ndarray, words: np.ndarray, utterance_count: int) -> np.ndarray:

@@ -60,9 +60,7 @@ def _ctm_pieces(tier: str, path: Path, frame_shift: float, jobs: int) -> list[Pi
     if path.suffix == ".gz":
         return [Piece(tier, "ctm", str(path), [str(path)], 1 / frame_shift, 5 * size)]
     share = max(-(-size // jobs), _LEAST_PIECE_BYTES)
-    return [
-        Piece(tier, "ctm", str(path), [str(path)], 1 / frame_shift, share, at) for at in range(0, size, share)
-    ]
+    return [Piece(tier, "ctm", str(path), [str(path)], 1 / frame_shift, share, at) for at in range(0, size, share)]
 
 
 def _from_kaldi(folder: Path, archives: list[Path], frame_shift: float, lm_weight: float) -> AlignmentSource:
@@ -70,22 +68,16 @@ def _from_kaldi(folder: Path, archives: list[Path], frame_shift: float, lm_weigh
     homes = [folder, folder.resolve().parent]  # a decode dir stands in its model's dir
     home = next((home for home in homes if (home / "final.mdl").exists()), None)
     if not home:
-        raise UserError(
-            f"{folder} has no final.mdl, which turns its transition ids into phones. Copy it there."
-        )
+        raise UserError(f"{folder} has no final.mdl, which turns its transition ids into phones. Copy it there.")
     if (expected := read_number(folder / "num_jobs", 1, 1e6)) and expected != len(archives):
-        raise UserError(
-            f"{folder}/num_jobs says {expected:g}, but {len(archives)} archives are there. Realign."
-        )
+        raise UserError(f"{folder}/num_jobs says {expected:g}, but {len(archives)} archives are there. Realign.")
     factor = 1.0
     for place in (home, folder):
         shift = read_frame_shift(place)
         stated = shift / frame_shift if shift else read_number(place / "frame_subsampling_factor", 1, 10)
         factor = stated or factor
     is_lattice = archives[0].name.startswith("lat")
-    best_path = (
-        f"lattice-best-path --acoustic-scale={1 / lm_weight} ark:- ark:/dev/null ark:- | " * is_lattice
-    )
+    best_path = f"lattice-best-path --acoustic-scale={1 / lm_weight} ark:- ark:/dev/null ark:- | " * is_lattice
     model = shlex.quote(str(home / "final.mdl"))
     convert = f"{best_path}ali-to-phones --ctm-output --frame-shift=1 {model} ark:- -"
     pieces = [

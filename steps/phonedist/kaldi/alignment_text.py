@@ -33,9 +33,7 @@ def _read(piece: Piece, known_ids: Container[str]) -> Iterator[bytes]:
         yield "".join(as_ctm(Path(path), piece.tier, known_ids) for path in piece.what).encode()
     elif piece.kind == "pipe":
         if not shutil.which("ali-to-phones"):
-            raise UserError(
-                f"{piece.name} needs Kaldi's ali-to-phones. Put it on PATH in path.sh, or give a CTM."
-            )
+            raise UserError(f"{piece.name} needs Kaldi's ali-to-phones. Put it on PATH in path.sh, or give a CTM.")
         with open_pipe(piece.what[0]) as output:
             yield from chunks(output)
     elif piece.name.endswith(".gz"):

@@ -46,13 +46,10 @@ def parse_ctm(text: bytes) -> Ctm:
     ends = np.zeros((2, most + 2), np.int32)
     count, line_count, failed_at = _parse(data, lines, pools, slots, ends)
     if failed_at >= 0:
-        raise BadLineError(
-            line_count, text[failed_at : failed_at + 100].splitlines()[0].decode(errors="replace")
-        )
+        raise BadLineError(line_count, text[failed_at : failed_at + 100].splitlines()[0].decode(errors="replace"))
     try:
         keys, symbols = (
-            pool[: end[end[-1]]].tobytes().decode().split("\n")[:-1]
-            for pool, end in zip(pools, ends, strict=True)
+            pool[: end[end[-1]]].tobytes().decode().split("\n")[:-1] for pool, end in zip(pools, ends, strict=True)
         )
     except UnicodeDecodeError as error:
         at = max(text.find(error.object[error.start : error.end]), 0)
@@ -61,9 +58,7 @@ def parse_ctm(text: bytes) -> Ctm:
 
 
 @kernel
-def _intern(
-    data: np.ndarray, at: int, stop: int, pool: np.ndarray, slots: np.ndarray, ends: np.ndarray
-) -> int:
+def _intern(data: np.ndarray, at: int, stop: int, pool: np.ndarray, slots: np.ndarray, ends: np.ndarray) -> int:
     """The number of a piece of text in a hash table. `ends[-1]` counts the pieces."""
     code = 0
     for i in range(at, stop):

@@ -18,9 +18,7 @@ def read_utterances(data: Path) -> pl.DataFrame:
     if not data.is_dir():
         raise UserError(f"{data} is not a folder. Name a Kaldi data dir: one that holds utt2spk.")
     table = read_table(data / "utt2spk")
-    refuse(
-        data / "utt2spk", table, pl.col("value").str.contains(" ", literal=True), "write just `utt speaker`"
-    )
+    refuse(data / "utt2spk", table, pl.col("value").str.contains(" ", literal=True), "write just `utt speaker`")
     return table.select(utt="key", spk="value").sort("spk", "utt")
 
 

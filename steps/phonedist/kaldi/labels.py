@@ -57,16 +57,10 @@ class IdMatcher:
 def read_rows(path: Path) -> list[tuple[int, list[str]]]:
     """Line numbers and cells. The separator is the one that ends the first cell of most lines."""
     lines = read_text(path).split("\n")
-    pattern = re.compile(
-        r'\s*(?:"[^"]*"|[^\s,;|]+(?: [^\t,;|]*?[^\d\s,;|][^\t,;|]*?|(?: \d+)+(?=[\t;|]))?) *([\t,;|])'
-    )
-    votes = Counter(
-        match[1] if (match := pattern.match(line)) else " " for line in lines if line.strip(" \t,;")
-    )
+    pattern = re.compile(r'\s*(?:"[^"]*"|[^\s,;|]+(?: [^\t,;|]*?[^\d\s,;|][^\t,;|]*?|(?: \d+)+(?=[\t;|]))?) *([\t,;|])')
+    votes = Counter(match[1] if (match := pattern.match(line)) else " " for line in lines if line.strip(" \t,;"))
     separator = max(votes, key=votes.__getitem__, default=" ")
-    if separator in " \t" and not any(
-        "\t" in line.strip().partition("\t")[2] or '"' in line for line in lines
-    ):
+    if separator in " \t" and not any("\t" in line.strip().partition("\t")[2] or '"' in line for line in lines):
         split = (line.split("\t", 1) if "\t" in line.strip() else line.split(None, 1) for line in lines)
         rows = list(enumerate(split, 1))
     else:
@@ -85,9 +79,7 @@ def is_known(value: str) -> bool:
 def remember(cells: dict[str, Cell], key: str, value: str, where: str) -> None:
     first, first_place = cells.setdefault(key, (value, where))
     if fold(first) != fold(value):
-        raise UserError(
-            f"{where}: '{key}' has '{value[:60]}', but '{first[:60]}' at {first_place}. Keep one."
-        )
+        raise UserError(f"{where}: '{key}' has '{value[:60]}', but '{first[:60]}' at {first_place}. Keep one.")
 
 
 def read_cells(data: Path, name: str, ids: Iterable[str]) -> dict[str, Cell]:
@@ -115,13 +107,9 @@ def read_cells(data: Path, name: str, ids: Iterable[str]) -> dict[str, Cell]:
         if is_known(value):
             remember(found, key, value, where)
     if rows and not seen:
-        raise UserError(
-            f"{path}: no id, such as '{rows[-1][1][0][:60]}', is in utt2spk. Start each line with one."
-        )
+        raise UserError(f"{path}: no id, such as '{rows[-1][1][0][:60]}', is in utt2spk. Start each line with one.")
     if strangers:
-        log.warning(
-            "%s: ignored %s not in utt2spk: %s", path, counted(len(strangers), "id"), listing(strangers)
-        )
+        log.warning("%s: ignored %s not in utt2spk: %s", path, counted(len(strangers), "id"), listing(strangers))
     return found
 
 
@@ -136,18 +124,14 @@ def parse_scores(cells: dict[str, Cell]) -> tuple[dict[str, float], bool]:
         if level is not None:
             scores[key] = level
         if not abs(scores[key]) < 1e9:
-            raise UserError(
-                f"{where}: '{text}' is no score. Write a number or a CEFR level, or leave it blank."
-            )
+            raise UserError(f"{where}: '{text}' is no score. Write a number or a CEFR level, or leave it blank.")
         kinds.add(level is not None)
         if len(kinds) > 1:
             raise UserError(f"{where}: CEFR levels and numbers are mixed. Use one scale.")
     commas = [(text, where) for text, where in cells.values() if "," in text]
     if commas and all(re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) for text, _ in commas):
         text, where = commas[0]
-        raise UserError(
-            f"{where}: the comma in '{text}' may mark decimals or thousands. Use a decimal point."
-        )
+        raise UserError(f"{where}: the comma in '{text}' may mark decimals or thousands. Use a decimal point.")
     return scores, kinds == {True}
 
 

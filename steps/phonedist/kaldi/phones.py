@@ -59,9 +59,7 @@ class SymbolTable:
         if len(numbers) < len(symbols):  # some phone sets, such as X-SAMPA, have digits among their names
             return symbols
         if not self.path:
-            raise UserError(
-                f"{source} has integer phones. Pass --lang, a folder with the model's phones.txt."
-            )
+            raise UserError(f"{source} has integer phones. Pass --lang, a folder with the model's phones.txt.")
         if unknown := [number for number in numbers if int(number) == 0 or number not in self.by_number]:
             raise UserError(
                 f"{source} has phones {listing(unknown)}, which {self.path} lacks. Use the aligner's phones.txt."

@@ -20,13 +20,9 @@ class Placer:
         spans = [numbered.select("number", id="utt", start=0.0, end=float("inf"))]
         for column in {"reco", "file"} & {*utterances.columns}:
             others = numbered.filter(~pl.col(column).is_in(numbered["utt"].implode()))
-            spans.append(
-                others.select("number", pl.col(column).alias("id"), "start", "end").sort("id", "start")
-            )
+            spans.append(others.select("number", pl.col(column).alias("id"), "start", "end").sort("id", "start"))
         table = pl.concat(spans)
-        self._numbers, self._starts, self._ends = (
-            table[c].to_numpy(writable=True) for c in ("number", "start", "end")
-        )
+        self._numbers, self._starts, self._ends = (table[c].to_numpy(writable=True) for c in ("number", "start", "end"))
         self._reach = self._ends
         if len(spans) > 1:
             self._reach = table.select(pl.col("end").cum_max().over("id")).to_series().to_numpy(writable=True)
@@ -42,9 +38,7 @@ class Placer:
         if found["first"].has_nulls():  # convert_ctm.pl names a recording by file and channel
             both = keys.select(id=pl.col("key").str.replace(r"\s+", " "))
             both = both.join(self.ids, on="id", how="left", maintain_order="left")
-            found = found.select(
-                pl.col(name).fill_null(both[name]).fill_null(0) for name in ("first", "stop")
-            )
+            found = found.select(pl.col(name).fill_null(both[name]).fill_null(0) for name in ("first", "stop"))
         ranges = np.stack([found["first"].to_numpy(), found["stop"].to_numpy()], axis=1)
         placed = np.empty(len(ctm.lines), PLACED)
         spans = self._starts, self._ends, self._reach, self._numbers

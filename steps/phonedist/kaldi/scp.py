@@ -59,9 +59,7 @@ class Scp:
         blocks = list(self.blocks(first, stop))
         lengths = np.concatenate([[0], *(np.diff(block.bounds) for block in blocks)])
         filled = [block.values for block in blocks if len(block.values)]
-        return Block(
-            first, lengths.cumsum(), np.concatenate([np.empty((0, self.width), np.float32), *filled])
-        )
+        return Block(first, lengths.cumsum(), np.concatenate([np.empty((0, self.width), np.float32), *filled]))
 
     def _read_run(self, low: int, high: int) -> Iterator[Block]:
         source = self._sources[low]
@@ -124,9 +122,7 @@ class Scp:
             with warnings.catch_warnings(action="ignore"):  # an empty matrix is valid
                 values = np.loadtxt(io.BytesIO(text), np.float32, ndmin=2)
         except ValueError:
-            raise self._fault(
-                index, "is not a Kaldi matrix. Check the offset, or make the scp again"
-            ) from None
+            raise self._fault(index, "is not a Kaldi matrix. Check the offset, or make the scp again") from None
         return struct.pack("<5sbibi", b"\0BFM ", 4, len(values), 4, values.shape[1]) + values.tobytes()
 
     def _map(self, source: str) -> bytes | mmap.mmap:

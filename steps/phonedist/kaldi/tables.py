@@ -20,9 +20,7 @@ def read_table(path: Path, *, empty_values: bool = False) -> pl.DataFrame:
     if not empty_values:
         if table.is_empty():
             raise UserError(f"{path} is empty. It needs one `key value` line for each entry.")
-        refuse(
-            path, table, pl.col("value") == "", "a key has no value. Write `key value`, with a space between"
-        )
+        refuse(path, table, pl.col("value") == "", "a key has no value. Write `key value`, with a space between")
     if table["key"].n_unique() < len(table):
         refuse(path, table, ~pl.col("key").is_first_distinct(), "a key is repeated. Keep one line for each")
     return table

@@ -34,16 +34,12 @@ def find_system(name: str) -> System:
 
 def read_description(folder: Path) -> dict[str, Any]:
     if not (folder / "model.json").is_file():
-        raise UserError(
-            f"{folder} holds no model. Name a folder with model.json, such as EXP/grade/best/model."
-        )
+        raise UserError(f"{folder} holds no model. Name a folder with model.json, such as EXP/grade/best/model.")
     described = read_json(folder / "model.json")
     parts = {"format_version", "system", "task", "recipe", "settings", "classes", "notes"}
     version = described.get("format_version") if isinstance(described, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
-        raise UserError(
-            f"{folder} has model format {version}, which is newer than this phonedist. Upgrade it."
-        )
+        raise UserError(f"{folder} has model format {version}, which is newer than this phonedist. Upgrade it.")
     if version != FORMAT_VERSION or set(described) != parts:
         raise UserError(f"{folder}/model.json does not describe a phonedist model. Copy it again.")
     find_system(described["system"])

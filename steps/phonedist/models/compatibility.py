@@ -21,9 +21,7 @@ def check_compatible(trained: dict[str, Any], data: Extraction) -> dict[int, str
         refuse("its phone inventory differs. Extract it with --phones MODEL/phones.txt")
     if given["width"] != trained["width"]:
         first = data.utterances(0)[0]
-        refuse(
-            f"'{first}' has {given['width']} columns, not {trained['width']}. Use the same kind of features"
-        )
+        refuse(f"'{first}' has {given['width']} columns, not {trained['width']}. Use the same kind of features")
     for name in ("min_frames", "frame_shift"):
         if given[name] != trained[name]:
             refuse(f"its {name} is {given[name]}, not {trained[name]}. Make its features in the same way")
@@ -31,13 +29,9 @@ def check_compatible(trained: dict[str, Any], data: Extraction) -> dict[int, str
         sources = f"its words come from {given['words_from']}, and the model's from {trained['words_from']}"
         refuse(f"{sources}. Put a word.ctm beside both phone CTMs")
     if not set(trained["fluency"]) <= set(given["fluency"]):
-        refuse(
-            "the model learnt from recordings, and needs them. Give a data dir with wav.scp and no feats.scp"
-        )
+        refuse("the model learnt from recordings, and needs them. Give a data dir with wav.scp and no feats.scp")
     options, others = (recipe["audio"].get("plp") for recipe in (trained, given))
-    for name in (
-        name for name in options or {} if others and name != "dither" and options[name] != others[name]
-    ):
+    for name in (name for name in options or {} if others and name != "dither" and options[name] != others[name]):
         refuse(f"its PLP {name} is {others[name]}, not {options[name]}. Use one conf/plp.conf for both")
     narrow = data.table["narrow_share"].to_numpy()
     learnt = trained["audio"].get("narrow_share", options and float(options["sample_frequency"] < 12000))

@@ -24,17 +24,13 @@ class Target:
     speakers: np.ndarray
     values: np.ndarray
     classes: list[str] = field(default_factory=list)
-    aspects: dict[str, dict[str, float]] = field(
-        default_factory=dict
-    )  # utterance scores; "score" is the total
+    aspects: dict[str, dict[str, float]] = field(default_factory=dict)  # utterance scores; "score" is the total
     phone_scores: dict[str, dict[str, float]] = field(default_factory=dict)  # by utterance and phone
     persons: np.ndarray | None = None  # equal for speakers who are one person
 
     def subset(self, rows: np.ndarray) -> "Target":
         persons = None if self.persons is None else self.persons[rows]
-        return Target(
-            self.speakers[rows], self.values[rows], self.classes, self.aspects, self.phone_scores, persons
-        )
+        return Target(self.speakers[rows], self.values[rows], self.classes, self.aspects, self.phone_scores, persons)
 
     def folds(self, count: int, seed: int) -> np.ndarray:
         """For cross-validation. All of one person is in one fold."""
@@ -99,9 +95,5 @@ class Model:
         try:
             weights = load_file(folder / "weights.safetensors")
         except (SafetensorError, FileNotFoundError) as error:
-            raise UserError(
-                f"{folder}/weights.safetensors cannot be read ({error}). Copy it again."
-            ) from None
-        return cls(
-            **{name: value for name, value in described.items() if name != "format_version"}, weights=weights
-        )
+            raise UserError(f"{folder}/weights.safetensors cannot be read ({error}). Copy it again.") from None
+        return cls(**{name: value for name, value in described.items() if name != "format_version"}, weights=weights)

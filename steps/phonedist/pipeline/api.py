@@ -47,15 +47,8 @@ def phone_distances(
     from phonedist.kaldi.phones import SymbolTable, label_symbols
 
     values, symbols = np.ascontiguousarray(frames, np.float32), np.asarray(labels, str)
-    if (
-        values.ndim != 2
-        or symbols.shape != values.shape[:1]
-        or not np.isfinite(values).all()
-        or "" in symbols
-    ):
-        raise UserError(
-            f"frames {values.shape} must be a finite matrix with a row for each of {symbols.size} labels."
-        )
+    if values.ndim != 2 or symbols.shape != values.shape[:1] or not np.isfinite(values).all() or "" in symbols:
+        raise UserError(f"frames {values.shape} must be a finite matrix with a row for each of {symbols.size} labels.")
     starts = np.flatnonzero(np.append(True, symbols[1:] != symbols[:-1])[: len(symbols)])
     names, which, counts = np.unique(symbols[starts], return_inverse=True, return_counts=True)
     table = SymbolTable()

@@ -26,9 +26,7 @@ _BUNDLED_NOTE = (
 )
 
 
-def assess(
-    paths: list[Path], model: Path | None, text: str | None, table: Path | None, set: str, jobs: int
-) -> Roster:
+def assess(paths: list[Path], model: Path | None, text: str | None, table: Path | None, set: str, jobs: int) -> Roster:
     """`text` is what was read in every recording that has no text of its own."""
     model = model or BUNDLED_MODEL
     read_description(model)
@@ -43,9 +41,7 @@ def assess(
             predict(model, data, out, set=set, max_lost=1, nj=jobs if cmd else 1, num_threads=jobs, cmd=cmd)
         except losses.NothingLeftError as error:
             reasons = sorted(losses.lost_speakers(error.losses, []).items())
-            return _with_own_names(
-                Roster([Assessment(s, flag=f"not scored: {why}") for s, why in reasons]), corpus
-            )
+            return _with_own_names(Roster([Assessment(s, flag=f"not scored: {why}") for s, why in reasons]), corpus)
         except UserError as error:
             raise UserError(re.sub(r" \(log: .*\)$", "", str(error))) from None
         roster = read_roster(out)

@@ -22,9 +22,7 @@ from phonedist.speech.recordings import list_utterances
 log = logging.getLogger(__name__)
 
 
-def make_plp(
-    step: Step, data: Path, order: dict[str, Any], max_lost: float, nj: int, cmd: str | None
-) -> None:
+def make_plp(step: Step, data: Path, order: dict[str, Any], max_lost: float, nj: int, cmd: str | None) -> None:
     """The output is a whole data dir of the utterances that have features."""
     table = list_utterances(data)
     jobs, lost = listen(step, "plp:make_plp", table, order, nj, cmd)
@@ -58,9 +56,7 @@ def make_plp(
     )
 
 
-def recognize(
-    step: Step, data: Path, model: str, ignore_text: bool, max_lost: float, nj: int, cmd: str | None
-) -> None:
+def recognize(step: Step, data: Path, model: str, ignore_text: bool, max_lost: float, nj: int, cmd: str | None) -> None:
     """`text` has every utterance, `recognized` those that a recogniser wrote, and `errors` its mistakes."""
     table, given = _with_text(data, data / "text"), {}
     if not ignore_text:
@@ -69,9 +65,7 @@ def recognize(
     if len(todo):
         log.info("recognising %s with %s", counted(len(todo), "utterance"), model)
         model = model if model == "pocketsphinx" else str(find_whisper(model))
-    jobs, lost = listen(
-        step, "recognition:recognize", todo, {"model": model, "rate": feature_rate(data)}, nj, cmd
-    )
+    jobs, lost = listen(step, "recognition:recognize", todo, {"model": model, "rate": feature_rate(data)}, nj, cmd)
     kept = [spk for utt, spk in table.select("utt", "spk").rows() if utt not in lost]
     losses.account(step.draft, step.out, lost, losses.read_losses(data), kept, max_lost)
     heard = {utt: text for job in jobs for utt, text in job["text"].items()}
@@ -99,9 +93,7 @@ def align(step: Step, data: Path, text: Path, max_lost: float, nj: int, cmd: str
     symbols = ["<eps>", "SIL", "SPN", *(f"{name}_{mark}" for name in names for mark in "BEIS")]
     write_lines(step.draft / "phones.txt", (f"{symbol} {number}" for number, symbol in enumerate(symbols)))
     if guessed := {word: phones for job in jobs for word, phones in job.items()}:
-        log.info(
-            "guessed %s from spelling; see %s", counted(len(guessed), "pronunciation"), step.out / "guessed"
-        )
+        log.info("guessed %s from spelling; see %s", counted(len(guessed), "pronunciation"), step.out / "guessed")
     write_pairs(step.draft / "guessed", guessed)
 
 

@@ -14,9 +14,7 @@ from phonedist.speech.hub import find_whisper
 log = logging.getLogger(__name__)
 
 
-def embed(
-    data: Path, distances: Path, out: Path, *, set: str = "", nj: int = 1, cmd: str | None = None
-) -> None:
+def embed(data: Path, distances: Path, out: Path, *, set: str = "", nj: int = 1, cmd: str | None = None) -> None:
     embed_with(load_settings("encoder", set)["model"], data, distances, out, nj, cmd)
 
 
@@ -52,9 +50,7 @@ def embed_with(name: str, data: Path, distances: Path, out: Path, nj: int, cmd: 
             "rate": feature_rate(data),
             "jobs": nj,
         }
-        jobs = run_jobs(
-            step, cmd, "embeddings:embed", [order | {"job": k, "draft": step.draft} for k in range(nj)]
-        )
+        jobs = run_jobs(step, cmd, "embeddings:embed", [order | {"job": k, "draft": step.draft} for k in range(nj)])
         if why_none := next(filter(None, (job.get("why_none") for job in jobs)), ""):
             log.warning("no embeddings: %s", why_none)
             write_json(step.draft / "index.json", {"encoder": None, "why_none": why_none})

@@ -7,7 +7,7 @@ from phonedist.runtime.errors import UserError
 from phonedist.runtime.stamps import STAMP
 from phonedist.runtime.step import Step
 
-_DATA_FILES = "utt2spk spk2utt feats.scp f0.scp segments reco2file_and_channel frame_shift wav.scp audio.json utt2band lost"
+_DATA_FILES = "utt2spk spk2utt feats.scp f0.scp segments reco2file_and_channel frame_shift audio.json utt2band lost"
 _ALI_FILES = "phone.ctm phone.ctm.gz word.ctm word.ctm.gz phones.txt num_jobs lost guessed"
 DEFAULT_LANG = Path("data/lang")
 
@@ -46,9 +46,7 @@ def extract(
     for path in (data, ali, lang, phones):
         if path and not path.exists():
             raise UserError(f"{path} does not exist. Check the path; see --help for what belongs there.")
-    request = Request(
-        data, ali, lang, phones, min_frames, frame_shift, min_speech, max_lost, lm_weight, width
-    )
+    request = Request(data, ali, lang, phones, min_frames, frame_shift, min_speech, max_lost, lm_weight, width)
     inputs = [data / name for name in _DATA_FILES.split()]
     inputs += [(ali if ali.is_dir() else ali.parent) / name for name in _ALI_FILES.split()]
     inputs += [(lang or DEFAULT_LANG) / name for name in ("phones.txt", "phones/silence.txt")]

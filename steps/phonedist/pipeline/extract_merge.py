@@ -40,15 +40,11 @@ def merge(
 
     earlier = losses.read_losses(request.data)
     aligner = losses.read_losses(request.ali if request.ali.is_dir() else request.ali.parent)
-    earlier |= {
-        utt: aligner[utt] for utt in table.filter(pl.col("phone_frames") == 0)["utt"] if utt in aligner
-    }
+    earlier |= {utt: aligner[utt] for utt in table.filter(pl.col("phone_frames") == 0)["utt"] if utt in aligner}
     losses.account(step.draft, step.out, _losses(table), earlier, usable["spk"].to_list(), request.max_lost)
 
     bands = read_pairs(request.data / "utt2band")
-    narrow = (
-        pl.col("utt").replace_strict(bands, default=None) == "narrow" if bands else pl.lit(None, pl.Boolean)
-    )
+    narrow = pl.col("utt").replace_strict(bands, default=None) == "narrow" if bands else pl.lit(None, pl.Boolean)
     speakers = (
         table.with_columns(narrow=narrow)
         .group_by("spk", maintain_order=True)
@@ -64,9 +60,7 @@ def merge(
     speakers.write_ipc(step.draft / "aligned" / "speakers.arrow")
     write_json(step.draft / "aligned" / "index.json", index | {"width": width})
     brief = speakers.filter(pl.col("seconds") < request.min_speech).select("spk", "seconds").rows()
-    write_pairs(
-        step.draft / "spk2flag", {spk: f"too little speech ({seconds:.1f} s)" for spk, seconds in brief}
-    )
+    write_pairs(step.draft / "spk2flag", {spk: f"too little speech ({seconds:.1f} s)" for spk, seconds in brief})
     if brief:
         log.info(
             "%s with too little speech to judge; see %s",
@@ -95,9 +89,7 @@ def _how_made(data: Path, width: int) -> dict[str, Any]:
     if (data / "audio.json").exists():
         return dict(read_json(data / "audio.json"))
     with suppress(UserError):
-        if not Path(
-            "conf/phones/cmu39.txt"
-        ).exists():  # then it is the recipe's own conf/, which says nothing of them
+        if not Path("conf/phones/cmu39.txt").exists():  # then it is the recipe's own conf/, which says nothing of them
             options = read_plp_options(Path("conf/plp.conf"))
             return {"plp": asdict(options)} if options.num_ceps == width else {}
     return {}

@@ -35,10 +35,7 @@ def run_extraction(step: Step, request: Request, nj: int, cmd: str | None) -> No
     nj = job_count(nj, speaker_count)
     source = find_alignment(request.ali, shift, request.lm_weight, nj)
     archives = [
-        path
-        for name in ("feats", "f0")
-        if name in utterances
-        for path in data_dir.files_named(utterances[name])
+        path for name in ("feats", "f0") if name in utterances for path in data_dir.files_named(utterances[name])
     ]
     step.start(bulk=[*archives, *source.files, source.folder / "phones.txt"], layout=nj)
     store = step.draft / "aligned"
@@ -62,9 +59,7 @@ def run_extraction(step: Step, request: Request, nj: int, cmd: str | None) -> No
     common = {"store": store, "scratch": step.scratch, "min_frames": request.min_frames}
     tasks = [{**common, "shards": shards[job::nj]} for job in range(nj)]
     done = run_jobs(step, cmd, "extract:accumulate", tasks)
-    merge(
-        step, request, utterances, index, sorted((s for job in done for s in job), key=lambda s: s["first"])
-    )
+    merge(step, request, utterances, index, sorted((s for job in done for s in job), key=lambda s: s["first"]))
 
 
 def _read_data(data: Path) -> pl.DataFrame:
@@ -95,9 +90,7 @@ def _interpret(chunks: list[dict[str, Any]], request: Request, source: Alignment
     """Choose the inventory, and give each chunk the (label, mark) of each of its symbols."""
     counts = {"phones": Counter[str](), "words": Counter[str]()}
     for chunk in chunks:
-        counts[chunk["tier"]].update(
-            {s: n for s, n in zip(chunk["symbols"], chunk["counts"], strict=True) if n}
-        )
+        counts[chunk["tier"]].update({s: n for s, n in zip(chunk["symbols"], chunk["counts"], strict=True) if n})
     strays = [chunk for chunk in chunks if chunk["tier"] == "phones" and chunk["strays"]]
     if not counts["phones"]:
         seen = f"ids such as '{strays[0]['an_id']}'" if strays else "no lines"
@@ -120,9 +113,7 @@ def _interpret(chunks: list[dict[str, Any]], request: Request, source: Alignment
     vocabulary = {word: number for number, word in enumerate(sorted({*map(plain_word, counts["words"])}))}
     meanings = {
         "phones": {symbol: labels[name] for symbol, name in spelled.items()},
-        "words": {
-            word: (vocabulary[plain_word(word)], word_kind(plain_word(word))) for word in counts["words"]
-        },
+        "words": {word: (vocabulary[plain_word(word)], word_kind(plain_word(word))) for word in counts["words"]},
     }
     has_marks = any(mark for label, mark in labels.values() if label >= 0)
     return {
@@ -142,9 +133,7 @@ def _interpret(chunks: list[dict[str, Any]], request: Request, source: Alignment
 def _symbol_table(request: Request, source: AlignmentSource, symbols: list[str]) -> phones.SymbolTable:
     """An alignment dir knows its own numbering best. A data/lang that nobody named is used if it fits."""
     lang = request.lang or DEFAULT_LANG
-    folders = (
-        [request.ali, source.folder, lang] if request.ali.is_dir() else [request.lang, source.folder, lang]
-    )
+    folders = [request.ali, source.folder, lang] if request.ali.is_dir() else [request.lang, source.folder, lang]
     found = next((folder for folder in folders if folder and (folder / "phones.txt").exists()), None)
     if request.lang and not (request.lang / "phones.txt").exists():
         raise UserError(f"{request.lang} has no phones.txt. Name a Kaldi lang dir, or leave --lang out.")

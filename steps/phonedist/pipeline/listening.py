@@ -28,9 +28,7 @@ def listen(
             path.with_suffix(".new").rename(path)
         tasks.append(order | {"todo": path})
     results = run_jobs(step, cmd, function, tasks) if tasks else []
-    lost = {
-        utt: (spk, why) for task in tasks for utt, spk, why in read_json(task["todo"].with_suffix(".lost"))
-    }
+    lost = {utt: (spk, why) for task in tasks for utt, spk, why in read_json(task["todo"].with_suffix(".lost"))}
     return results, lost
 
 

@@ -34,9 +34,7 @@ def predict(
     described = read_description(model)
     recipe = described["recipe"]
     if described["task"] == "distances":
-        raise UserError(
-            f"{model} is an encoder alone. Use steps/extract_siamese_distances.sh, or another model."
-        )
+        raise UserError(f"{model} is an encoder alone. Use steps/extract_siamese_distances.sh, or another model.")
     if out.resolve() in (data.resolve(), model.resolve()):
         raise UserError(f"{out} is an input. Give the predictions a folder of their own.")
     features = data

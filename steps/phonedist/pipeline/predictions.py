@@ -44,9 +44,7 @@ def write_predictions(
         )
     lost = losses.read_losses(data.folder)
     unscored = [f"{spk} speaker: {why}" for spk, why in sorted(losses.lost_speakers(lost, speakers).items())]
-    write_lines(
-        draft / "unscored", [*unscored, *(f"{utt} utterance: {why}" for utt, (_, why) in lost.items())]
-    )
+    write_lines(draft / "unscored", [*unscored, *(f"{utt} utterance: {why}" for utt, (_, why) in lost.items())])
     if prediction.distances is not None:
         write_distances(prediction.distances, data, draft, out)
 

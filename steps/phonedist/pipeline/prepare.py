@@ -47,9 +47,7 @@ def folder(
 
 
 def degraded(data: Path, out: Path, *, seed: int = 0) -> None:
-    with Step(
-        out, {"seed": seed}, sorted(path for path in data.iterdir() if path.is_file()), editable=True
-    ) as step:
+    with Step(out, {"seed": seed}, sorted(path for path in data.iterdir() if path.is_file()), editable=True) as step:
         if not step.is_current():
             from phonedist.pipeline.corpora.degraded import write_degraded
 

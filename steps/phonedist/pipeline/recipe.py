@@ -38,9 +38,7 @@ def plan(
     truth, names = Truth(train), [set_name(test) for test in tests]
     for test, name in zip(tests, names, strict=True):
         if name in _RESERVED or names.count(name) > 1:
-            raise UserError(
-                f"the test set {test} needs a name of its own, not '{name}'. Link to it by another."
-            )
+            raise UserError(f"the test set {test} needs a name of its own, not '{name}'. Link to it by another.")
         if shared := sorted({*truth.speakers} & {*Truth(test).speakers}):
             raise UserError(f"{train} and {test} share the speakers {listing(shared)}. Keep each in one set.")
     models = []
@@ -48,12 +46,11 @@ def plan(
         try:
             if task == "grade":
                 scores_to_learn(truth, truth.speakers)
-            elif rare := classes_to_learn(truth, truth.speakers, task, country_l1, min_speakers).left_out:
-                if str(stage) in stages:
+            else:
+                rare = classes_to_learn(truth, truth.speakers, task, country_l1, min_speakers).left_out
+                if rare and str(stage) in stages:
                     listed = listing((f"{name} ({count})" for name, count in rare.items()), 50)
-                    log.info(
-                        "stage %d leaves out classes of under %d speakers: %s", stage, min_speakers, listed
-                    )
+                    log.info("stage %d leaves out classes of under %d speakers: %s", stage, min_speakers, listed)
         except NothingToLearnError as reason:
             if str(stage) in stages:
                 log.info("skipping stage %d: %s", stage, reason)

@@ -22,9 +22,7 @@ _TABLES = [
 ]
 
 
-def report(
-    train: Path, tests: list[Path], exp: Path, *, systems: str | None = None, cmd: str | None = None
-) -> None:
+def report(train: Path, tests: list[Path], exp: Path, *, systems: str | None = None, cmd: str | None = None) -> None:
     """Results whose inputs have changed since they were made are left out, and named."""
     asked = systems.split() if systems else list(SYSTEMS)
     for name in asked:
@@ -32,9 +30,7 @@ def report(
     sets = {"train": train} | {set_name(test): test for test in tests}
     for name in sets:
         require_fresh(exp / "distances" / name, "stage 3")
-    places = [
-        f"{task}/{system}/{name}" for task in TASKS for system in SYSTEMS if system in asked for name in sets
-    ]
+    places = [f"{task}/{system}/{name}" for task in TASKS for system in SYSTEMS if system in asked for name in sets]
     places += [f"text/{name}" for name in sets]
     places += [f"siamese/{name}" for name in sets if "siamese" in asked]
     places += [f"grid/{variant.name}/{name}" for variant in sorted(exp.glob("grid/*")) for name in sets]

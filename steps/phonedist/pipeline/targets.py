@@ -43,9 +43,7 @@ def classes_to_learn(truth: Truth, speakers: list[str], task: str, l1: str | Non
         counts = Counter(languages[speaker] for speaker in speakers if speaker in languages)
         names = [name for name, _ in counts.most_common() if not l1 or fold(name) == fold(l1)]
         if l1 and not names:
-            raise UserError(
-                f"--country-l1 {l1}: no training speaker has that L1. Choose from {listing(counts, 30)}."
-            )
+            raise UserError(f"--country-l1 {l1}: no training speaker has that L1. Choose from {listing(counts, 30)}.")
         groups = {name: [speaker for speaker in speakers if languages.get(speaker) == name] for name in names}
     for name, members in groups.items():
         counts = Counter(known[speaker] for speaker in members if speaker in known)
@@ -53,6 +51,4 @@ def classes_to_learn(truth: Truth, speakers: list[str], task: str, l1: str | Non
         if len(counts) - len(rare) >= 2:
             return Classes({s: known[s] for s in members if s in known and known[s] not in rare}, name, rare)
     within = f" within {l1 or 'one L1'}" if None not in groups else ""
-    raise NothingToLearnError(
-        f"{truth.data}/spk2{task} has no two classes of {least} speakers or more{within}."
-    )
+    raise NothingToLearnError(f"{truth.data}/spk2{task} has no two classes of {least} speakers or more{within}.")

@@ -30,9 +30,7 @@ def train(
 ) -> None:
     chosen = find_system(system)
     if task not in chosen.tasks:
-        raise UserError(
-            f"the system '{system}' does {', '.join(chosen.tasks)}, not '{task}'. Choose another."
-        )
+        raise UserError(f"the system '{system}' does {', '.join(chosen.tasks)}, not '{task}'. Choose another.")
     require_fresh(distances, "stage 3 (steps/extract_phone_distances.sh)")
     inputs = [
         distances / STAMP,

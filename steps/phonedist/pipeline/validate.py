@@ -66,9 +66,7 @@ def validate(data: Path, *, ali: Path | None = None, lang: Path | None = None) -
         raise UserError(
             f"{data} has {counted(len(problems), 'problem')}:\n" + "\n".join(f"  {text}" for text in problems)
         )
-    return f"{data} is fit for phonedist" + (
-        "." if ali or has_audio else ", but no alignment was checked: pass --ali."
-    )
+    return f"{data} is fit for phonedist" + ("." if ali or has_audio else ", but no alignment was checked: pass --ali.")
 
 
 def _bad_matrices(data: Path) -> Iterator[str]:

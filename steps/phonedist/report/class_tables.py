@@ -25,10 +25,7 @@ def class_sections(title: str, task: dict[str, Any] | None) -> list[Section]:
     overview.add(
         "Cross-validation over training speakers",
         ["system", "accuracy", "balanced accuracy"],
-        [
-            [s, percent(f["accuracy"]), percent(f["balanced_accuracy"])]
-            for s, f in task["cross_validation"].items()
-        ],
+        [[s, percent(f["accuracy"]), percent(f["balanced_accuracy"])] for s, f in task["cross_validation"].items()],
         f"By chance, balanced accuracy is {1 / len(task['classes']):.1%}.",
     )
     return [
@@ -41,9 +38,7 @@ def _test_set(title: str, systems: dict[str, Any], task: dict[str, Any]) -> Sect
     section, classes = Section(title), task["classes"]
     judged = {system: figures for system, figures in systems.items() if figures["speakers"]}
     if not judged:
-        section.note = (
-            "This set has no speaker labelled with these classes, so its predictions cannot be judged."
-        )
+        section.note = "This set has no speaker labelled with these classes, so its predictions cannot be judged."
         return section
     section.add(
         "Accuracy",
@@ -76,8 +71,12 @@ def _test_set(title: str, systems: dict[str, Any], task: dict[str, Any]) -> Sect
         "Accuracy for each class",
         ["class", "training speakers", *judged, f"{lead} most often takes it for"],
         [
-            [name, task["counts"]["train"][k], *(f"{m[k, k] / m[k].sum():.0%}" for m in matrices.values())]
-            + [classes[wrong[k].argmax()] if wrong[k].any() else "-"]
+            [
+                name,
+                task["counts"]["train"][k],
+                *(f"{m[k, k] / m[k].sum():.0%}" for m in matrices.values()),
+                classes[wrong[k].argmax()] if wrong[k].any() else "-",
+            ]
             for k, name in enumerate(classes)
             if confusion[k].any()
         ],
@@ -88,8 +87,7 @@ def _test_set(title: str, systems: dict[str, Any], task: dict[str, Any]) -> Sect
     for family, languages in read_toml(find_conf("families.toml")).items():
         kin = [k for k, name in enumerate(classes) if fold(name) in map(fold, languages)]
         rows = [
-            [classes[k], *confusion[k, kin].tolist(), int(confusion[k].sum() - confusion[k, kin].sum())]
-            for k in kin
+            [classes[k], *confusion[k, kin].tolist(), int(confusion[k].sum() - confusion[k, kin].sum())] for k in kin
         ]
         if len(kin) > 1:
             section.add(

@@ -17,21 +17,15 @@ class Feedback:
         self._phones = phones
         self._sounds = {phone: sound_of(phone) for phone in phones}
         charted = [k for k, phone in enumerate(phones) if "place" in self._sounds[phone]]
-        self._vowels = (
-            charted if len(charted) > 2 else [k for k, phone in enumerate(phones) if is_vowel(phone)]
-        )
+        self._vowels = charted if len(charted) > 2 else [k for k, phone in enumerate(phones) if is_vowel(phone)]
         self._reference = self._layout(proficient)
         if len(charted) > 2:
-            self._reference = _turned(
-                self._reference, np.array([self._sounds[phones[k]]["place"] for k in charted])
-            )
+            self._reference = _turned(self._reference, np.array([self._sounds[phones[k]]["place"] for k in charted]))
 
     def legend(self) -> dict[str, Any]:
         """What all speakers' pictures share."""
         return {
-            "sounds": [
-                {"ipa": sound["ipa"], "is_vowel": is_vowel(phone)} for phone, sound in self._sounds.items()
-            ],
+            "sounds": [{"ipa": sound["ipa"], "is_vowel": is_vowel(phone)} for phone, sound in self._sounds.items()],
             "vowels": self._vowels,
             "reference": self._reference.round(2).tolist(),
         }

@@ -15,9 +15,7 @@ def grade_sections(grade: dict[str, Any] | None) -> list[Section]:
         for name, levels in grade["raters"].items()
         for level, f in levels.items()
     ]
-    raters.add(
-        "One rater against the mean of the others", ["set", "rated", "count", "PCC", "MSE", "kappa"], rows
-    )
+    raters.add("One rater against the mean of the others", ["set", "rated", "count", "PCC", "MSE", "kappa"], rows)
     return [*found, raters]
 
 

@@ -25,9 +25,7 @@ def as_html(
         for one in roster.assessments
     ]
     legend = next((roster.legend for roster in rosters.values() if roster.legend), None)
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")), autoescape=True
-    )
+    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")), autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     data = {"speakers": speakers, "legend": legend, "scale": scale, "sets": len(rosters)}
     return environment.get_template("report.html").render(

@@ -46,9 +46,7 @@ def _drawings(results: dict[str, Any], scatters: dict[str, Scatter]) -> Iterator
                 [[g["smd"][end] for end in ("low", "value", "high")] for g in groups.values()]
             ).T
             axes.axvspan(-0.1, 0.1, color="0.9")
-            axes.errorbar(
-                value, list(groups), xerr=np.abs([value - low, high - value]), fmt="o", color="black"
-            )
+            axes.errorbar(value, list(groups), xerr=np.abs([value - low, high - value]), fmt="o", color="black")
             axes.invert_yaxis()
             yield f"Error by subgroup: {lead} on {name}", axes
         if curves := {system: f["referral"] for system, f in systems.items() if "referral" in f}:
@@ -71,9 +69,7 @@ def _drawings(results: dict[str, Any], scatters: dict[str, Scatter]) -> Iterator
     }
     for name, curve in (results["pretraining"] | curves).items():
         axes = _axes("pass", "loss", height=2)
-        for losses, style, label in zip(
-            np.array(curve).T, ("-", "--"), ("training", "validation"), strict=False
-        ):
+        for losses, style, label in zip(np.array(curve).T, ("-", "--"), ("training", "validation"), strict=False):
             axes.plot(np.arange(1, len(losses) + 1), losses, style, color="black", linewidth=1, label=label)
         axes.legend(frameon=False)
         yield f"Training curve: {name}", axes

@@ -42,16 +42,11 @@ def _grid(name: str, grid: dict[str, Any], results: dict[str, Any]) -> Section:
         rows = [
             [
                 label,
-                *(
-                    number(graders.get(f"{loss}_{combine}", {}).get(figure))
-                    for combine in ("average", "attention")
-                ),
+                *(number(graders.get(f"{loss}_{combine}", {}).get(figure)) for combine in ("average", "attention")),
             ]
             for loss, label in _LOSSES.items()
         ]
-        section.add(
-            f"Table {table}: score {title}", ["pre-training", "average", "attention"], rows if graders else []
-        )
+        section.add(f"Table {table}: score {title}", ["pre-training", "average", "attention"], rows if graders else [])
     rivals = {
         "DNN on Gaussian distances (pdf)": results.get("grade", {}).get("tests", {}).get(name, {}).get("pdf"),
         "Siamese: attention, KL, attention": graders.get("kl_attention"),

@@ -46,9 +46,7 @@ def read_roster(folder: Path) -> Roster:
     aspects = {aspect: read_numbers(folder / f"spk2{aspect}") for aspect in ASPECTS}
     flags, levels = read_pairs(folder / "spk2flag"), read_pairs(folder / "spk2cefr")
     classes = read_text(folder / "classes.txt").split() if chances else []
-    feedback = (
-        read_json(folder / "feedback.json") if (folder / "feedback.json").exists() else {"speakers": {}}
-    )
+    feedback = read_json(folder / "feedback.json") if (folder / "feedback.json").exists() else {"speakers": {}}
     found = []
     for speaker in scores or chances:
         one = Assessment(
@@ -56,9 +54,7 @@ def read_roster(folder: Path) -> Roster:
         )
         one.score = scores[speaker][0] if scores else None
         one.aspects = {aspect: table[speaker][0] for aspect, table in aspects.items() if table}
-        one.probabilities = dict(
-            sorted(zip(classes, chances.get(speaker, []), strict=True), key=lambda item: -item[1])
-        )
+        one.probabilities = dict(sorted(zip(classes, chances.get(speaker, []), strict=True), key=lambda item: -item[1]))
         if told := feedback["speakers"].get(speaker):
             one.practise, one.merged = told.pop("practise"), told.pop("merged")
         found.append(one)
@@ -74,9 +70,7 @@ def as_rows(assessments: list[Assessment]) -> list[list[str]]:
         return "" if value is None else f"{value:.2f}"
 
     def sounds(items: list[dict[str, Any]]) -> str:
-        return "; ".join(
-            "/".join(item["phones"]) + f" ({item['example']})" * bool(item["example"]) for item in items
-        )
+        return "; ".join("/".join(item["phones"]) + f" ({item['example']})" * bool(item["example"]) for item in items)
 
     header = [
         "speaker",
@@ -115,6 +109,4 @@ def as_csv(assessments: list[Assessment]) -> str:
     )
     sheet = io.StringIO()
     csv.writer(sheet).writerows([header, *guarded])
-    return (
-        "\ufeff" * (not sheet.getvalue().isascii()) + sheet.getvalue()
-    )  # the mark tells Excel that it is UTF-8
+    return "\ufeff" * (not sheet.getvalue().isascii()) + sheet.getvalue()  # the mark tells Excel that it is UTF-8

@@ -58,14 +58,8 @@ def _recognition(results: dict[str, Any]) -> Section:
 def _losses(results: dict[str, Any]) -> Section:
     section = Section("Lost on the way")
     for kind in ("speaker", "utterance"):
-        rows = [
-            [name, *loss]
-            for name, found in results["sets"].items()
-            for loss in found[f"lost_{kind}s"].items()
-        ]
+        rows = [[name, *loss] for name, found in results["sets"].items() for loss in found[f"lost_{kind}s"].items()]
         note = f"The first {_MOST_LISTED} of {len(rows)}; results.json has all." * (len(rows) > _MOST_LISTED)
         section.add(f"{kind.title()}s", ["set", kind, "reason"], rows[:_MOST_LISTED], note)
-    section.add(
-        "Stale results, left out", ["result", "reason"], [[*item] for item in results["stale"].items()]
-    )
+    section.add("Stale results, left out", ["result", "reason"], [[*item] for item in results["stale"].items()])
     return section

@@ -28,9 +28,7 @@ THREAD_LIMITS.append("POLARS_MAX_THREADS")
 _UNSAFE = re.compile(r"[^\w./+=@:,%-]")
 
 
-def run_jobs(
-    step: Step, cmd: str | None, function: str, tasks: list[dict[str, Any]], *, threads: int = 1
-) -> list[Any]:
+def run_jobs(step: Step, cmd: str | None, function: str, tasks: list[dict[str, Any]], *, threads: int = 1) -> list[Any]:
     """Call `module:function` of the pipeline once a task, and return what each call returned.
 
     Jobs that finished before a crash are not run again. With no `cmd`, the calls happen in this process.
@@ -44,9 +42,7 @@ def run_jobs(
     jobs = range(1, len(tasks) + 1)
     for job, task in zip(jobs, tasks, strict=True):
         order = {"function": target, "threads": threads, "arguments": task}
-        write_text(
-            folder / f"{job}.order", json.dumps(order, default=lambda path: {"$path": os.fspath(path)})
-        )
+        write_text(folder / f"{job}.order", json.dumps(order, default=lambda path: {"$path": os.fspath(path)}))
         for leftover in ("error", "progress"):
             (folder / f"{job}.{leftover}").unlink(missing_ok=True)
 
@@ -136,9 +132,7 @@ def _find_launcher(cmd: str) -> tuple[list[str], bool]:
     if name in ("run.py", "slurm.py") and (not found or Path(found).read_bytes() == ours.read_bytes()):
         return [sys.executable, str(ours), *options], True
     if not found:
-        raise UserError(
-            f"cannot find the launcher '{program}'. Check cmd.sh and path.sh, or pass --cmd run.py."
-        )
+        raise UserError(f"cannot find the launcher '{program}'. Check cmd.sh and path.sh, or pass --cmd run.py.")
     return [found, *options], False
 
 

@@ -79,9 +79,7 @@ def why_stale(folder: Path, checked: dict[Path, str | None] | None = None) -> st
         elif name := changed_file(folder, stamp):
             checked[folder] = f"{name.removesuffix('/' + STAMP)} has changed"
         else:
-            earlier = [
-                Path(name).parent for name, was in stamp["inputs"].items() if was and name.endswith(STAMP)
-            ]
+            earlier = [Path(name).parent for name, was in stamp["inputs"].items() if was and name.endswith(STAMP)]
             checked[folder] = next(filter(None, (why_stale(step, checked) for step in earlier)), None)
     return checked[folder]
 

@@ -24,9 +24,7 @@ class Step:
     scratch: Path
     draft: Path
 
-    def __init__(
-        self, out: Path, settings: dict[str, Any], inputs: Iterable[Path], *, editable: bool = False
-    ) -> None:
+    def __init__(self, out: Path, settings: dict[str, Any], inputs: Iterable[Path], *, editable: bool = False) -> None:
         """Users may change the files of an `editable` output, such as a data dir, and it stays current."""
         self.out, self._editable = out, editable
         self.logs = out / "log"
@@ -83,9 +81,7 @@ class Step:
             if (self.out / name).exists():
                 raise UserError(f"{self.out / name} is not from this step. Move it, or write elsewhere.")
         finished = self.scratch / stamps.STAMP
-        write_json(
-            finished, {**self._stamp, "names": new, "outputs": stamps.output_signatures(self.draft, new)}
-        )
+        write_json(finished, {**self._stamp, "names": new, "outputs": stamps.output_signatures(self.draft, new)})
         (self.scratch / "spent").mkdir()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
         try:

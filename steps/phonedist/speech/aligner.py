@@ -77,9 +77,7 @@ class Aligner:
             self._decoder.config[name] = beam
         self._decoder.set_align_text(" ".join(words))
         decode(self._decoder, pcm)
-        found = [
-            (seg.start_frame, seg.end_frame) for seg in self._decoder.seg() or [] if seg.word[0] not in "<[("
-        ]
+        found = [(seg.start_frame, seg.end_frame) for seg in self._decoder.seg() or [] if seg.word[0] not in "<[("]
         return found if len(found) == len(words) else None
 
     def _pieces(self, pcm: np.ndarray, words: list[str]) -> list[tuple[int, int, list[str]]]:
@@ -98,9 +96,7 @@ class Aligner:
         while frames - cuts[-1][1] > _PIECE_FRAMES and (ahead := pauses[cuts[-1][0] :]):
             near = [pause for pause in ahead if _PIECE_FRAMES // 3 < pause[2] - cuts[-1][1] <= _PIECE_FRAMES]
             cuts.append(max(near or ahead[:1])[1:])
-        return [
-            (first, stop, words[a:b]) for (a, first), (b, stop) in pairwise([*cuts, (len(words), frames)])
-        ]
+        return [(first, stop, words[a:b]) for (a, first), (b, stop) in pairwise([*cuts, (len(words), frames)])]
 
     def _align(self, pcm: np.ndarray, words: list[str]) -> tuple[list[Span], list[Span]]:
         for beam in _BEAMS:
@@ -130,8 +126,6 @@ class Aligner:
                 continue
             inner = [span("SPN" if phone.name[0] == "+" else phone.name, phone) for phone in word]
             marks = ["_B", *["_I"] * (len(inner) - 2), "_E"] if len(inner) > 1 else ["_S"]
-            phones += [
-                phone._replace(symbol=phone.symbol + mark) for phone, mark in zip(inner, marks, strict=True)
-            ]
+            phones += [phone._replace(symbol=phone.symbol + mark) for phone, mark in zip(inner, marks, strict=True)]
             words.append(span(word.name.partition("(")[0], word))
         return phones, words

@@ -49,9 +49,7 @@ def read_audio(entry: str, rate: int, channel: int | None = None, folder: Path =
             if not head:
                 raise UnusableError("the file is empty")
             in_container = head[4:8] == b"ftyp" or head.startswith(b"\x1aE\xdf\xa3")
-            if in_container or (
-                Path(entry).suffix.lower() in _FFMPEG_SUFFIXES and head[:4] not in b"RIFF OggS fLaC"
-            ):
+            if in_container or (Path(entry).suffix.lower() in _FFMPEG_SUFFIXES and head[:4] not in b"RIFF OggS fLaC"):
                 return _decode(_through_ffmpeg(folder / entry), rate, channel, piped=True)
             return _decode(file, rate, channel, piped=False)
     except (UserError, UnusableError) as error:
@@ -79,9 +77,7 @@ def _decode(source: IO[bytes], rate: int, channel: int | None, piped: bool) -> n
     with sound:
         lengths = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", sound.extra_info)
         is_short = lengths and int(lengths[2]) + 8 < int(lengths[1]) < _STREAMED_LENGTH
-        if (is_short and not piped) or re.search(
-            r"lacks an end-of-stream|ended unexpectedly", sound.extra_info
-        ):
+        if (is_short and not piped) or re.search(r"lacks an end-of-stream|ended unexpectedly", sound.extra_info):
             raise UnusableError("it is cut off")
         if sound.samplerate < 4000 or sound.frames > MAX_RECORDING_HOURS * 3600 * sound.samplerate:
             raise UnusableError(f"it is past the limits of {MAX_RECORDING_HOURS} hours and at least 4 kHz")
@@ -95,11 +91,7 @@ def _decode(source: IO[bytes], rate: int, channel: int | None, piped: bool) -> n
             except soundfile.LibsndfileError:
                 raise UnusableError("it is cut off or damaged") from None
             count, is_last = count + len(block), len(block) < _BLOCK
-            mono = (
-                block.mean(axis=1)
-                if channel is None and sound.channels > 1
-                else block[:, channel or 0].copy()
-            )
+            mono = block.mean(axis=1) if channel is None and sound.channels > 1 else block[:, channel or 0].copy()
             parts.append(resampler.resample_chunk(mono, is_last) if resampler else mono)
         is_estimate = sound.format == "MP3" and not _states_its_length(source)
         if count < sound.frames - sound.samplerate // 10 and not is_estimate:

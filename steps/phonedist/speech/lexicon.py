@@ -19,7 +19,15 @@ _RULES = [
     (re.compile(pattern), sounds.replace("_", " "))
     for pattern, _, sounds in (
         rule.partition(">")
-        for rule in [r"tion>SH_AH_N", r"sion>ZH_AH_N", r"ture>CH_ER", r"ough>AO", r"igh>AY", r"tch>CH", r"sch>S_K", r"ch>CH", r"sh>SH", r"th>TH", r"ph>F", r"wh>W", r"ck>K", r"zh>ZH", r"ng>NG", r"qu>K_W", r"^kn>N", r"^wr>R", r"gh>G", r"ee>IY", r"ea>IY", r"ie>IY", r"oo>UW", r"ou>AW", r"ow>OW", r"oa>OW", r"oi>OY", r"oy>OY", r"ai>EY", r"ay>EY", r"ei>EY", r"ey>IY", r"au>AO", r"aw>AO", r"ao>AW", r"ew>UW", r"ue>UW", r"ar>AA_R", r"or>AO_R", r"[eiu]r>ER", r"(?<=[^aeiou])le$>AH_L", r"(?<=[td])ed$>IH_D", r"(?<=...)ed$>D", r"(?<=[sxzh])e?'?s$>IH_Z", r"(?<=[ptkf])'?s$>S", r"'?s$>Z", r"a(?=[^aeiou]e$)>EY", r"i(?=[^aeiou]e$)>AY", r"o(?=[^aeiou]e$)>OW", r"u(?=[^aeiou]e$)>UW", r"(?<=...)e$>", r"a$>AH", r"o$>OW", r"[iy]$>IY", r"u$>UW", r"c(?=[eiy])>S", r"^y>Y", r"^x>Z", r"([^aeiou])(?=\1)>", r"a>AE", r"e>EH", r"i>IH", r"o>AA", r"u>AH", r"y>IH", r"c>K", r"h>HH", r"j>JH", r"q>K", r"x>K_S", r"b>B", r"d>D", r"f>F", r"g>G", r"k>K", r"l>L", r"m>M", r"n>N", r"p>P", r"r>R", r"s>S", r"t>T", r"v>V", r"w>W", r"z>Z", r".>"]
+        for rule in r"""
+        tion>SH_AH_N sion>ZH_AH_N ture>CH_ER ough>AO igh>AY tch>CH sch>S_K ch>CH sh>SH th>TH ph>F wh>W ck>K zh>ZH
+        ng>NG qu>K_W ^kn>N ^wr>R gh>G ee>IY ea>IY ie>IY oo>UW ou>AW ow>OW oa>OW oi>OY oy>OY ai>EY ay>EY ei>EY ey>IY
+        au>AO aw>AO ao>AW ew>UW ue>UW ar>AA_R or>AO_R [eiu]r>ER (?<=[^aeiou])le$>AH_L (?<=[td])ed$>IH_D
+        (?<=...)ed$>D (?<=[sxzh])e?'?s$>IH_Z (?<=[ptkf])'?s$>S '?s$>Z a(?=[^aeiou]e$)>EY i(?=[^aeiou]e$)>AY
+        o(?=[^aeiou]e$)>OW u(?=[^aeiou]e$)>UW (?<=...)e$> a$>AH o$>OW [iy]$>IY u$>UW c(?=[eiy])>S ^y>Y ^x>Z
+        ([^aeiou])(?=\1)> a>AE e>EH i>IH o>AA u>AH y>IH c>K h>HH j>JH q>K x>K_S b>B d>D f>F g>G k>K l>L m>M n>N p>P
+        r>R s>S t>T v>V w>W z>Z .>
+        """.split()
     )
 ]
 
@@ -41,9 +49,7 @@ class Lexicon:
             if fields := line.split():
                 phones = [split_symbol(phone.upper())[0] for phone in fields[1:]]
                 if not phones or not known.issuperset(phones):
-                    raise UserError(
-                        f"{additions}:{number}: write a word, then phones of conf/phones/cmu39.txt."
-                    )
+                    raise UserError(f"{additions}:{number}: write a word, then phones of conf/phones/cmu39.txt.")
                 self._added.setdefault(fields[0].casefold(), []).append(" ".join(phones))
 
     def pronunciations(self, word: str) -> list[str]:
@@ -62,8 +68,6 @@ def guess(word: str) -> str:
             sounds.append(cmu[word[at:end]])
             at = end
         else:
-            at, sound = next(
-                (found.end(), sound) for rule, sound in _RULES if (found := rule.match(word, at))
-            )
+            at, sound = next((found.end(), sound) for rule, sound in _RULES if (found := rule.match(word, at)))
             sounds.append(sound)
     return " ".join(filter(None, sounds))

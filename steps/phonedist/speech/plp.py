@@ -20,9 +20,7 @@ def frame_count(samples: int, options: PlpOptions) -> int:
 class Plp:
     def __init__(self, options: PlpOptions) -> None:
         self.options = o = options
-        self._padded = (
-            1 << (o.window_samples - 1).bit_length() if o.round_to_power_of_two else o.window_samples
-        )
+        self._padded = 1 << (o.window_samples - 1).bit_length() if o.round_to_power_of_two else o.window_samples
         self._window = _window(o).astype(np.float32)
         self._filters = _filters(o, self._padded).astype(np.float32)
         self._to_autocorrelation = _inverse_cosine_transform(o)

@@ -77,9 +77,7 @@ def read_plp_options(path: Path) -> PlpOptions:
         try:
             values[name] = truths[text.lower()] if kinds[name] is bool else kinds[name](text)
         except (KeyError, ValueError):
-            raise UserError(
-                f"{path}:{number}: {option} takes a {kinds[name].__name__}, not '{text}'."
-            ) from None
+            raise UserError(f"{path}:{number}: {option} takes a {kinds[name].__name__}, not '{text}'.") from None
     o = PlpOptions(**values)
     rules = {
         "--sample-frequency must be from 4000 to 192000": 4000 <= o.sample_frequency <= 192_000,

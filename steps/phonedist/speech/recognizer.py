@@ -25,9 +25,7 @@ def load_recognizer(model: str) -> Recognizer:
 
     def recognize(samples: np.ndarray) -> str:
         pieces = cut_at_pauses(samples, MODEL_RATE, 27)
-        return " ".join(
-            _without_loops(hear(piece)) for piece in pieces if may_hold_speech(piece, MODEL_RATE)
-        ).strip()
+        return " ".join(_without_loops(hear(piece)) for piece in pieces if may_hold_speech(piece, MODEL_RATE)).strip()
 
     return recognize
 
@@ -44,6 +42,4 @@ def _sphinx() -> Recognizer:
 
 def _without_loops(text: str) -> str:
     """A speaker may repeat a phrase. Four times or more is a recogniser going round in circles."""
-    return re.sub(
-        r"(\S.{0,80}?)(?:[\s,.]*\1){3,}", lambda loop: loop[1] if len(loop[1]) > 1 else loop[0], text
-    )
+    return re.sub(r"(\S.{0,80}?)(?:[\s,.]*\1){3,}", lambda loop: loop[1] if len(loop[1]) > 1 else loop[0], text)

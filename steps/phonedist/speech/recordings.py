@@ -27,9 +27,7 @@ def list_utterances(data: Path) -> pl.DataFrame:
         return join_scp(data / "wav.scp", utterances, "wav").select("utt", "spk", "wav", **whole)
     recordings = read_table(data / "wav.scp").select(reco="key", wav="value")
     segments = segments.with_columns(pl.col("end").replace(float("inf"), None))
-    joined = utterances.join(
-        segments.join(recordings, on="reco"), on="utt", how="left", maintain_order="left"
-    )
+    joined = utterances.join(segments.join(recordings, on="reco"), on="utt", how="left", maintain_order="left")
     return joined.select("utt", "spk", "wav", "start", "end", "channel")
 
 
@@ -52,9 +50,7 @@ class Listener:
             raise UnusableError(f"its segment ends at {end:g} s, but {utterance['wav']} at {seconds:.2f} s")
         samples = samples[int(utterance["start"] * self.rate + 0.5) : int(end * self.rate + 0.5)]
         if len(samples) > MAX_UTTERANCE_MINUTES * 60 * self.rate:
-            raise UnusableError(
-                f"it is past the limit of {MAX_UTTERANCE_MINUTES} minutes. Cut it with `segments`"
-            )
+            raise UnusableError(f"it is past the limit of {MAX_UTTERANCE_MINUTES} minutes. Cut it with `segments`")
         if len(samples) < self.rate // 10:
             raise UnusableError(f"{utterance['wav']}: it is shorter than 0.1 s")
         if np.ptp(samples) < 2 * _SILENT_PEAK:

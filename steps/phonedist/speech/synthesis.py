@@ -61,9 +61,7 @@ def blend(a: str, b: str, share: float) -> Sound:
     return Sound(*((1 - share) * np.array(SOUNDS[a]) + share * np.array(SOUNDS[b])))
 
 
-def synthesise(
-    sounds: list[tuple[Sound, int]], pitch: float, size: float, random: np.random.Generator
-) -> np.ndarray:
+def synthesise(sounds: list[tuple[Sound, int]], pitch: float, size: float, random: np.random.Generator) -> np.ndarray:
     """Samples from -1 to 1 for sounds with their lengths in frames. `size` scales all frequencies."""
     tracks = []
     for sound, frames in sounds:

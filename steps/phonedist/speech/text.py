@@ -29,9 +29,7 @@ def spoken_words(text: str) -> list[str]:
     return " ".join(_ABBREVIATIONS.get(word, word) for word in _WORD.findall(text)).split()
 
 
-def _say_number(
-    currency: str | None, whole: str, decimals: str | None, minutes: str | None, suffix: str | None
-) -> str:
+def _say_number(currency: str | None, whole: str, decimals: str | None, minutes: str | None, suffix: str | None) -> str:
     from num2words import num2words
 
     def spell(digits: str) -> str:
@@ -42,9 +40,7 @@ def _say_number(
         return spell(digits + (decimals or "") + (minutes or ""))
     is_year = len(whole) == 4 and 1100 <= int(digits) < 2100 and not (currency or decimals)
     is_plural = bool(suffix and suffix[-1] == "s")
-    said = num2words(
-        int(digits), to="ordinal" if suffix and not is_plural else "year" if is_year else "cardinal"
-    )
+    said = num2words(int(digits), to="ordinal" if suffix and not is_plural else "year" if is_year else "cardinal")
     if is_plural:
         said = re.sub("y$", "ie", said) + "s"
     unit = _CURRENCIES[currency] + "s" * (digits != "1") if currency else ""

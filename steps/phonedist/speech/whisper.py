@@ -22,9 +22,7 @@ class Whisper:
         transformers.logging.disable_progress_bar()
         self._device, dtype = fast_format()
         self._encoder = WhisperEncoder(folder)
-        model = transformers.WhisperForConditionalGeneration.from_pretrained(
-            folder, use_safetensors=True, dtype=dtype
-        )
+        model = transformers.WhisperForConditionalGeneration.from_pretrained(folder, use_safetensors=True, dtype=dtype)
         self._decoder, self._output = model.model.decoder.to(self._device), model.proj_out.to(self._device)
         self._tokens = Tokenizer.from_file(str(folder / "tokenizer.json"))
         special = self._tokens.token_to_id
@@ -32,13 +30,9 @@ class Whisper:
             special("<|endoftext|>"),
             special("<|nospeech|>") or special("<|nocaptions|>"),
         )
-        language = (
-            ["<|en|>", "<|transcribe|>"] if getattr(model.generation_config, "is_multilingual", False) else []
-        )
+        language = ["<|en|>", "<|transcribe|>"] if getattr(model.generation_config, "is_multilingual", False) else []
         prompt = (
-            [special("<|startofprev|>"), *self._tokens.encode(_PROMPT, add_special_tokens=False).ids]
-            if _PROMPT
-            else []
+            [special("<|startofprev|>"), *self._tokens.encode(_PROMPT, add_special_tokens=False).ids] if _PROMPT else []
         )
         self._start = [*prompt, *map(special, ["<|startoftranscript|>", *language, "<|notimestamps|>"])]
         self._banned = [token for token in model.generation_config.suppress_tokens or [] if token < self._end]
@@ -46,9 +40,7 @@ class Whisper:
     @torch.inference_mode()
     def __call__(self, samples: np.ndarray) -> str:
         seconds = len(samples) / MODEL_RATE
-        padded = np.zeros(
-            min(30, max(_LEAST_SECONDS, int(seconds) + _SPARE_SECONDS)) * MODEL_RATE, np.float32
-        )
+        padded = np.zeros(min(30, max(_LEAST_SECONDS, int(seconds) + _SPARE_SECONDS)) * MODEL_RATE, np.float32)
         padded[: len(samples)] = samples * (0.5 / np.abs(samples).max())
         *_, top = self._encoder.layers(padded)
         heard = self._encoder.normalised(top)[None]

@@ -32,9 +32,7 @@ def _mel_filters(bands: int) -> np.ndarray:
     mels = np.linspace(0, 15 + np.log(MODEL_RATE / 2000) / step, bands + 2)
     edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
     hertz = np.fft.rfftfreq(_WINDOW, 1 / MODEL_RATE)
-    return np.stack(
-        [np.interp(hertz, edges[k : k + 3], [0, 2 / (edges[k + 2] - edges[k]), 0]) for k in range(bands)]
-    )
+    return np.stack([np.interp(hertz, edges[k : k + 3], [0, 2 / (edges[k + 2] - edges[k]), 0]) for k in range(bands)])
 
 
 class WhisperEncoder:
@@ -59,9 +57,7 @@ class WhisperEncoder:
         spectra = torch.stft(
             torch.from_numpy(samples), _WINDOW, _HOP, window=torch.hann_window(_WINDOW), return_complex=True
         )
-        levels = (
-            (self._filters @ torch.view_as_real(spectra[:, :-1]).square().sum(dim=2)).clamp(min=1e-10).log10()
-        )
+        levels = (self._filters @ torch.view_as_real(spectra[:, :-1]).square().sum(dim=2)).clamp(min=1e-10).log10()
         x = ((levels.maximum(levels.max() - 8) + 4) / 4).to(self._device, self._dtype)
         for name, stride in (("conv1", 1), ("conv2", 2)):
             x = functional.gelu(functional.conv1d(x, *self._of(name), stride=stride, padding=1))
@@ -69,18 +65,14 @@ class WhisperEncoder:
         for layer in (f"layers.{k}" for k in range(self.depth)):
             normal = self.normalised(x, f"{layer}.self_attn_layer_norm")
             heads = (
-                functional.linear(normal, *self._of(f"{layer}.self_attn.{part}_proj")).view(
-                    1, len(x), self._heads, -1
-                )
+                functional.linear(normal, *self._of(f"{layer}.self_attn.{part}_proj")).view(1, len(x), self._heads, -1)
                 for part in "qkv"
             )
             attended = functional.scaled_dot_product_attention(*(part.transpose(1, 2) for part in heads))
             x = x + functional.linear(
                 attended.transpose(1, 2).reshape(x.shape), *self._of(f"{layer}.self_attn.out_proj")
             )
-            wide = functional.linear(
-                self.normalised(x, f"{layer}.final_layer_norm"), *self._of(f"{layer}.fc1")
-            )
+            wide = functional.linear(self.normalised(x, f"{layer}.final_layer_norm"), *self._of(f"{layer}.fc1"))
             x = x + functional.linear(functional.gelu(wide), *self._of(f"{layer}.fc2"))
             yield x
 

@@ -15,9 +15,7 @@ from phonedist.models.dnn import softmax
 from phonedist.models.model import Model, Prediction, Target, Weights, Workshop
 from phonedist.runtime.progress import track
 
-KERNEL = Kernel(
-    {}, {"distances": 0.12, "phones": 0.25, "contexts": 0.5, "durations": 0.12, "embeddings": 1.2}, (0.15,)
-)
+KERNEL = Kernel({}, {"distances": 0.12, "phones": 0.25, "contexts": 0.5, "durations": 0.12, "embeddings": 1.2}, (0.15,))
 _MOST_CONTEXTS = 250
 _SURVEYED_SPEAKERS = 500
 _PARTS = 3  # of a phone: beginning, middle and end
@@ -36,15 +34,10 @@ def gather(model: Model, data: Extraction, target: Target, workshop: Workshop) -
         return Sample(data, int(speaker), bool(model.notes["encoder"]))
 
     surveyed = np.random.default_rng(workshop.seed).permutation(target.speakers)[:_SURVEYED_SPEAKERS]
-    norms = _fit_norms(
-        [read(speaker) for speaker in track(surveyed.tolist(), "surveying speakers")], len(data.phones)
-    )
+    norms = _fit_norms([read(speaker) for speaker in track(surveyed.tolist(), "surveying speakers")], len(data.phones))
     model.put("norms", norms)
     return stacked(
-        [
-            _describe(read(speaker), norms)
-            for speaker in track(target.speakers.tolist(), "describing speakers")
-        ]
+        [_describe(read(speaker), norms) for speaker in track(target.speakers.tolist(), "describing speakers")]
     )
 
 
@@ -56,9 +49,7 @@ def learn(model: Model, blocks: Blocks, target: Target, seed: int) -> None:
     model.put("ridge", weights)
     centre, spread = outputs.mean(axis=0), outputs.std(axis=0) + 1e-9
     standard = (outputs - centre) / spread
-    hedged = (
-        np.eye(classes)[y] * (1 - 1 / len(y)) + 1 / len(y) / classes
-    )  # so that a perfect record is not certainty
+    hedged = np.eye(classes)[y] * (1 - 1 / len(y)) + 1 / len(y) / classes  # so that a perfect record is not certainty
 
     def loss(gain: float) -> float:
         return float(-importance @ (hedged * np.log(softmax(gain * standard) + 1e-300)).sum(axis=1))
@@ -69,25 +60,19 @@ def learn(model: Model, blocks: Blocks, target: Target, seed: int) -> None:
 
 def predict(model: Model, data: Extraction) -> Prediction:
     norms, ridge, (centre, gain) = model.get("norms"), Ridge(model.get("ridge")), model.weights["calibration"]
-    samples = (
-        Sample(data, k, bool(model.notes["encoder"])) for k in track(range(len(data.speakers)), "classifying")
-    )
+    samples = (Sample(data, k, bool(model.notes["encoder"])) for k in track(range(len(data.speakers)), "classifying"))
     outputs = np.concatenate([ridge(_describe(sample, norms)) for sample in samples])
     return Prediction(softmax((outputs - centre) * gain))
 
 
 def _triphones(sample: Sample, phones: int) -> np.ndarray:
-    return (sample.neighbours(1, phones) * (phones + 1) + sample.labels) * (phones + 1) + sample.neighbours(
-        -1, phones
-    )
+    return (sample.neighbours(1, phones) * (phones + 1) + sample.labels) * (phones + 1) + sample.neighbours(-1, phones)
 
 
 def _units(sample: Sample, contexts: np.ndarray, phones: int) -> np.ndarray:
     """Each phone's place among the common contexts, which follow the plain phones."""
     triphones = _triphones(sample, phones)
-    return np.where(
-        np.isin(triphones, contexts), phones + np.searchsorted(contexts, triphones), sample.labels
-    )
+    return np.where(np.isin(triphones, contexts), phones + np.searchsorted(contexts, triphones), sample.labels)
 
 
 def _parts(sample: Sample, units: np.ndarray) -> np.ndarray:
@@ -124,16 +109,14 @@ def _fit_norms(samples: list[Sample], phones: int) -> Weights:
         gain = 1 / (vectors.std(axis=0) + 1e-6)
         within = (vectors - group_means(vectors, units, phones + len(common))[units]) * gain
         variances, axes = np.linalg.eigh(within.T @ within / len(within))
-        norms["axes"] = (gain[:, None] * axes / (np.abs(variances) + 1e-6) ** 0.25)[
-            :, -_EMBEDDING_AXES:
-        ].astype(np.float32)
+        norms["axes"] = (gain[:, None] * axes / (np.abs(variances) + 1e-6) ** 0.25)[:, -_EMBEDDING_AXES:].astype(
+            np.float32
+        )
     totals: Weights = {}
     for sample in samples:
         for name, (rows, groups, count, _) in _views(sample, norms).items():
             totals[name] = totals.get(name, 0) + gaussians.row_stats(rows, groups, count)
-    return norms | {
-        f"mean_{name}": gaussians.moments(stats)[0].astype(np.float32) for name, stats in totals.items()
-    }
+    return norms | {f"mean_{name}": gaussians.moments(stats)[0].astype(np.float32) for name, stats in totals.items()}
 
 
 def _stats(sample: Sample, phones: int) -> np.ndarray:

@@ -20,9 +20,7 @@ def phone_lesson(evidence: Evidence, phones: list[str], scores: dict[str, dict[s
     """Cross-products of [inputs, 1, human score] over the speaker's phones that have a score."""
     sample = evidence.sample
     names = [sample.utterance_names[k] for k in sample.phrases.utterances[sample.phrase]]
-    y = np.array(
-        [scores.get(name, {}).get(phones[k], np.nan) for name, k in zip(names, sample.labels, strict=True)]
-    )
+    y = np.array([scores.get(name, {}).get(phones[k], np.nan) for name, k in zip(names, sample.labels, strict=True)])
     rows = np.column_stack([_inputs(evidence, len(phones)), y])[~np.isnan(y)]
     return rows.T @ rows
 
@@ -42,9 +40,7 @@ def fit_quality(products: np.ndarray) -> Weights:
 def _inputs(evidence: Evidence, phones: int) -> np.ndarray:
     which = np.eye(phones)[evidence.sample.labels]
     measures = np.stack([evidence.measures[name] for name in sorted(evidence.measures)], axis=1).clip(-5, 5)
-    return np.column_stack(
-        [measures, which, which * evidence.match.clip(-5, 5)[:, None], np.ones(len(which))]
-    )
+    return np.column_stack([measures, which, which * evidence.match.clip(-5, 5)[:, None], np.ones(len(which))])
 
 
 def diagnose(model: Model, evidence: Evidence, distances: np.ndarray) -> dict[str, Any]:
@@ -53,12 +49,8 @@ def diagnose(model: Model, evidence: Evidence, distances: np.ndarray) -> dict[st
     labels, trained = sample.labels, model.get("quality")
     quality = _inputs(evidence, len(phones)) @ trained["slopes"] if trained else evidence.match / 2
     is_known = np.bincount(labels, minlength=len(phones)) >= LEAST_INSTANCES
-    mean_quality, mean_match = (
-        group_means(values, labels, len(phones), 2) for values in (quality, evidence.match)
-    )
-    weak = [
-        k for k in np.argsort(mean_quality) if is_known[k] and mean_quality[k] < _WEAK and mean_match[k] < 0
-    ]
+    mean_quality, mean_match = (group_means(values, labels, len(phones), 2) for values in (quality, evidence.match))
+    weak = [k for k in np.argsort(mean_quality) if is_known[k] and mean_quality[k] < _WEAK and mean_match[k] < 0]
 
     i, j = np.triu_indices(len(phones), 1)
     centre, spread = model.weights["proficient"]

@@ -24,9 +24,7 @@ def fit_intervals(scores: np.ndarray, truth: np.ndarray, sizes: np.ndarray, scat
     The interval's width is the conformal quantile of the errors in those units.
     """
     errors, ends = np.abs(scores - truth), np.quantile(scores, [0.1, 0.9])
-    trend = (
-        np.cov(scores, errors, bias=True)[0, 1] / max(scores.var(), 1e-12) * len(scores) / (len(scores) + 50)
-    )
+    trend = np.cov(scores, errors, bias=True)[0, 1] / max(scores.var(), 1e-12) * len(scores) / (len(scores) + 50)
     relative = (1 + trend * (ends - scores.mean()) / max(errors.mean(), 1e-12)).clip(0.5, 2)
     floor = max(np.mean(errors**2 - scatter / sizes), np.mean(errors**2) / 4, 1e-12)
     fitted = {"ends": ends, "relative": relative, "variances": np.array([floor, scatter])}
@@ -35,9 +33,7 @@ def fit_intervals(scores: np.ndarray, truth: np.ndarray, sizes: np.ndarray, scat
 
 
 def _deviation(w: Weights, scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    return np.interp(scores, w["ends"], w["relative"]) * np.sqrt(
-        w["variances"][0] + w["variances"][1] / sizes
-    )
+    return np.interp(scores, w["ends"], w["relative"]) * np.sqrt(w["variances"][0] + w["variances"][1] / sizes)
 
 
 def warning_signs(evidence: Evidence) -> list[float]:
@@ -63,9 +59,7 @@ def fit_referral(speakers: Blocks, signs: np.ndarray, sizes: np.ndarray, scores:
             f"{name}.variance": speakers[name].var(axis=0),
         }
     novelty = _novelty(weights, speakers, sizes)
-    return weights | {
-        "most_novelty": np.array(_NOVELTY_MARGIN * (1 + 10 / len(sizes)) * np.quantile(novelty, 0.98))
-    }
+    return weights | {"most_novelty": np.array(_NOVELTY_MARGIN * (1 + 10 / len(sizes)) * np.quantile(novelty, 0.98))}
 
 
 def _novelty(w: Weights, speakers: Blocks, sizes: np.ndarray) -> np.ndarray:
@@ -74,9 +68,7 @@ def _novelty(w: Weights, speakers: Blocks, sizes: np.ndarray) -> np.ndarray:
     for name in filter(lambda name: f"{name}.mean" in w, _WATCHED):
         variance = w[f"{name}.variance"]
         strays.append(
-            ((speakers[name] - w[f"{name}.mean"]) ** 2 / (variance + 0.01 * variance.mean() + 1e-12)).mean(
-                axis=1
-            )
+            ((speakers[name] - w[f"{name}.mean"]) ** 2 / (variance + 0.01 * variance.mean() + 1e-12)).mean(axis=1)
         )
     return np.mean(strays, axis=0) * np.sqrt(np.minimum(1, sizes / w["usual_size"]))
 
@@ -86,9 +78,7 @@ class Doubt:
         self._w = weights
 
     def interval(self, score: float, size: int) -> np.ndarray:
-        return score + np.array([-1, 1]) * self._w["width"] * _deviation(
-            self._w, np.array(score), np.array(size)
-        )
+        return score + np.array([-1, 1]) * self._w["width"] * _deviation(self._w, np.array(score), np.array(size))
 
     def capped(self, scores: np.ndarray) -> np.ndarray:
         """No higher than the weakest training speakers."""
@@ -98,9 +88,9 @@ class Doubt:
         """Which groups of phones match their text worse than the weakest speakers do, beyond chance."""
         lowest, deviation = self._w["match"]
         sizes = np.bincount(groups)
-        return group_means(
-            evidence.match, groups, len(sizes)
-        ) < lowest - _CHANCE_DEVIATIONS * deviation / np.sqrt(sizes)
+        return group_means(evidence.match, groups, len(sizes)) < lowest - _CHANCE_DEVIATIONS * deviation / np.sqrt(
+            sizes
+        )
 
     def reasons(self, evidence: Evidence, speaker: Blocks, utterance_is_off: np.ndarray) -> list[str]:
         size = len(evidence.sample.labels)

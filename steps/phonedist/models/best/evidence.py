@@ -47,9 +47,7 @@ class Examiner:
         ]
         return {name: np.mean([each[name] for each in heard], axis=0) for name in heard[0]}
 
-    def fit_norms(
-        self, samples: list[Sample], raw: list[dict[str, np.ndarray]], good: list[np.ndarray]
-    ) -> Weights:
+    def fit_norms(self, samples: list[Sample], raw: list[dict[str, np.ndarray]], good: list[np.ndarray]) -> Weights:
         """The mean and spread of each measure for each phone in good speech, and the population's Gaussians."""
         count, chosen = len(self.vowels), np.concatenate(good)
         labels = np.concatenate([sample.labels for sample in samples])[chosen]
@@ -58,16 +56,10 @@ class Examiner:
             values = np.concatenate([measures[name] for measures in raw])[chosen]
             means = values.mean(axis=0) + group_means(values - values.mean(axis=0), labels, count, 5)
             squares = (values - means[labels]) ** 2
-            spreads = np.sqrt(
-                squares.mean(axis=0) + group_means(squares - squares.mean(axis=0), labels, count, 20)
-            )
+            spreads = np.sqrt(squares.mean(axis=0) + group_means(squares - squares.mean(axis=0), labels, count, 20))
             norms |= {f"{name}.mean": means, f"{name}.spread": spreads + 0.05}
-        norms["gaussians"] = gaussians.population(
-            sum(_speaker_stats(sample, count).sum(axis=0) for sample in samples)
-        )
-        centred = sum(
-            gaussians.row_stats(self._phrase_frames(s), s.labels[s.phone_of_frame], count) for s in samples
-        )
+        norms["gaussians"] = gaussians.population(sum(_speaker_stats(sample, count).sum(axis=0) for sample in samples))
+        centred = sum(gaussians.row_stats(self._phrase_frames(s), s.labels[s.phone_of_frame], count) for s in samples)
         self.norms = norms | {"frames": gaussians.moments(centred)[0].astype(np.float32)}
         return self.norms
 
@@ -100,9 +92,7 @@ class Examiner:
         shares = (groups / groups.sum(axis=1, keepdims=True)).astype(np.float32)
         blocks = {name: shares @ block for name, block in evidence.phrases.items()}
         stats = np.tensordot(groups.astype(float), _speaker_stats(evidence.sample, len(self.vowels)), 1)
-        means, blocks["distances"] = gaussians.shrunk_log_distances(
-            stats, self.norms["gaussians"], _PRIOR_FRAMES
-        )
+        means, blocks["distances"] = gaussians.shrunk_log_distances(stats, self.norms["gaussians"], _PRIOR_FRAMES)
         return blocks | {"speaker_means": means.reshape(len(groups), -1).astype(np.float32)}
 
     def _phrase_frames(self, sample: Sample) -> np.ndarray:
@@ -132,6 +122,4 @@ class Examiner:
 
 def _speaker_stats(sample: Sample, phones: int) -> np.ndarray:
     cells = (sample.phrase * phones + sample.labels)[sample.phone_of_frame]
-    return gaussians.row_stats(sample.dynamic_frames, cells, sample.count * phones).reshape(
-        sample.count, phones, -1
-    )
+    return gaussians.row_stats(sample.dynamic_frames, cells, sample.count * phones).reshape(sample.count, phones, -1)

@@ -60,9 +60,7 @@ def gather(model: Model, data: Extraction, target: Target, workshop: Workshop) -
     samples, rows = list(studied.values()), np.array(list(studied))
     targets = [_phrase_targets(sample, target, row) for row, sample in studied.items()]
     scores = [each["score"][sample.phrase] for each, sample in zip(targets, samples, strict=True)]
-    spread = np.sqrt(
-        np.mean([sample.centred[sample.speech.spoken_rows].var(axis=0) for sample in samples], axis=0)
-    )
+    spread = np.sqrt(np.mean([sample.centred[sample.speech.spoken_rows].var(axis=0) for sample in samples], axis=0))
     model.weights["gain"] = 1 / np.where(spread > 1e-6, spread, np.inf)
     model.notes["listeners"] = int(folds.max()) + 1
     vowels = fluency.vowel_mask(data.phones)
@@ -116,9 +114,7 @@ def _phrase_targets(sample: Sample, target: Target, row: int) -> dict[str, np.nd
     """A phrase takes its utterance's scores. With no total of its own, it takes the speaker's."""
     names = [sample.utterance_names[k] for k in sample.phrases.utterances]
     return {
-        aspect: np.array(
-            [scores.get(name, target.values[row] if aspect == "score" else np.nan) for name in names]
-        )
+        aspect: np.array([scores.get(name, target.values[row] if aspect == "score" else np.nan) for name in names])
         for aspect, scores in ({"score": {}} | target.aspects).items()
     }
 
@@ -150,11 +146,7 @@ def learn(model: Model, lesson: Lesson, target: Target, seed: int) -> tuple[np.n
     slope = np.clip(np.cov(means, truth, bias=True)[0, 1] / max(means.var(), 1e-12), 0, 2)
     model.weights["blend"] = np.array([slope, truth.mean() - slope * means.mean(), np.median(lesson.sizes)])
     scores = _blend(model, means, whole[np.searchsorted(some, rows), 0], lesson.sizes[rows])
-    scatter = (
-        slope**2
-        * np.mean((by_phrase - means[owners]) ** 2)
-        * np.median(lesson.sizes[rows] / np.bincount(owners))
-    )
+    scatter = slope**2 * np.mean((by_phrase - means[owners]) ** 2) * np.median(lesson.sizes[rows] / np.bincount(owners))
     model.put("doubt", doubt.fit_intervals(scores, truth, lesson.sizes[rows], scatter))
     model.put("doubt", doubt.fit_referral(lesson.speakers, lesson.signs, lesson.sizes, target.values))
     proficient = lesson.speakers["distances"][target.values >= np.quantile(target.values, 0.75)]
@@ -184,9 +176,7 @@ class Verdict(NamedTuple):
 class Grader:
     def __init__(self, model: Model) -> None:
         self.model, self.examiner, self.doubt = model, Examiner(model), doubt.Doubt(model.get("doubt"))
-        self.of_phrases = [
-            (group, Ridge(model.get(f"phrase{k}"))) for k, group in enumerate(model.notes["aspects"])
-        ]
+        self.of_phrases = [(group, Ridge(model.get(f"phrase{k}"))) for k, group in enumerate(model.notes["aspects"])]
         self.of_speakers = Ridge(model.get("speaker"))
 
     def __call__(self, data: Extraction, speaker: int) -> Verdict:
@@ -210,19 +200,14 @@ class Grader:
         reasons = self.doubt.reasons(evidence, {name: block[:1] for name, block in blocks.items()}, is_off)
         if doubt.MISMATCH in reasons:
             scores = self.doubt.capped(scores)
-        by_utterance = {
-            aspect: np.bincount(owners, values) / np.bincount(owners) for aspect, values in phrases.items()
-        }
+        by_utterance = {aspect: np.bincount(owners, values) / np.bincount(owners) for aspect, values in phrases.items()}
         return Verdict(
             float(scores[0]),
             self.doubt.interval(scores[0], sizes[0]),
             scores[1:] if len(used) > 1 else np.full(2, np.nan),
             "; ".join(reasons),
             {aspect: float(values.mean()) for aspect, values in phrases.items() if aspect != "score"},
-            {
-                aspect: dict(zip(names, values.tolist(), strict=True))
-                for aspect, values in by_utterance.items()
-            },
+            {aspect: dict(zip(names, values.tolist(), strict=True)) for aspect, values in by_utterance.items()},
             {name: doubt.MISMATCH for name, off in zip(names, is_off, strict=True) if off},
             evidence,
             blocks["distances"][0],

@@ -33,9 +33,7 @@ def duration_contexts(sample: Sample, vowels: np.ndarray) -> np.ndarray:
         (kinds * label + sample.neighbours(-1, kinds - 1), kinds * kinds),
     ]
     offsets = np.cumsum([1, *(size for _, size in effects[:-1])])
-    return np.stack(
-        [0 * label, *(place + offset for (place, _), offset in zip(effects, offsets, strict=True))], axis=1
-    )
+    return np.stack([0 * label, *(place + offset for (place, _), offset in zip(effects, offsets, strict=True))], axis=1)
 
 
 def fit_durations(contexts: np.ndarray, lengths: np.ndarray, phones: int) -> np.ndarray:
@@ -68,16 +66,12 @@ def listen(weights: Weights, sample: Sample, vowels: np.ndarray, gain: np.ndarra
     labels, owner, count = sample.labels, sample.phone_of_frame, len(sample.labels)
     inputs = classifier_inputs(sample, slice(None), gain)
     logs = np.concatenate(
-        [
-            _classify(weights, inputs[at : at + _FRAMES_AT_ONCE])
-            for at in range(0, len(inputs), _FRAMES_AT_ONCE)
-        ]
+        [_classify(weights, inputs[at : at + _FRAMES_AT_ONCE]) for at in range(0, len(inputs), _FRAMES_AT_ONCE)]
     )
     own, chances = logs[np.arange(len(logs)), labels[owner]], np.exp(logs)
     mean_logs, each = group_means(logs, owner, count), np.arange(count)
     measures = {
-        "duration": np.log(sample.lengths)
-        - weights["durations"][duration_contexts(sample, vowels)].sum(axis=1),
+        "duration": np.log(sample.lengths) - weights["durations"][duration_contexts(sample, vowels)].sum(axis=1),
         "gop": mean_logs[each, labels],
         "gop_margin": mean_logs[each, labels] - mean_logs.max(axis=1),
         "gop_peak": np.maximum.reduceat(own, sample.lengths.cumsum() - sample.lengths),

@@ -35,17 +35,13 @@ def train_listener(
     phone_share = _MOST_PHONES / sum(chosen.sum() for chosen in good)
     inputs, frame_labels, embeddings, phone_labels = [], [], [], []
     for sample, chosen in pairs:
-        rows = np.flatnonzero(
-            chosen[sample.phone_of_frame] & (random.random(len(sample.phone_of_frame)) < frame_share)
-        )
+        rows = np.flatnonzero(chosen[sample.phone_of_frame] & (random.random(len(sample.phone_of_frame)) < frame_share))
         inputs.append(listener.classifier_inputs(sample, rows, gain))
         frame_labels.append(sample.labels[sample.phone_of_frame[rows]])
         phones = chosen & (random.random(len(chosen)) < phone_share)
         embeddings.append(sample.embeddings[phones])
         phone_labels.append(sample.labels[phones])
-    contexts = np.concatenate(
-        [listener.duration_contexts(sample, vowels)[chosen] for sample, chosen in pairs]
-    )
+    contexts = np.concatenate([listener.duration_contexts(sample, vowels)[chosen] for sample, chosen in pairs])
     lengths = np.concatenate([sample.lengths[chosen] for sample, chosen in pairs])
     x, y = torch.from_numpy(np.concatenate(inputs)), torch.from_numpy(np.concatenate(frame_labels))
     return _train_classifier(x, y, len(vowels), settings, seed, checkpoint) | {
@@ -56,9 +52,7 @@ def train_listener(
     }
 
 
-def _train_classifier(
-    x: Tensor, y: Tensor, phones: int, settings: Settings, seed: int, checkpoint: Path
-) -> Weights:
+def _train_classifier(x: Tensor, y: Tensor, phones: int, settings: Settings, seed: int, checkpoint: Path) -> Weights:
     torch.manual_seed(seed)
     sizes = [x.shape[1], settings["units"], settings["units"], phones]
     network = nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(sizes))

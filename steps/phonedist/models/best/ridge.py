@@ -36,9 +36,7 @@ def fit_ridge(
         for name in shares.keys() & blocks.keys():
             scaling = fit_scaling(blocks[name])
             if part == "straight":  # their columns share one unit, and the rare ones must stay small
-                scaling["gain"] = np.full_like(
-                    scaling["gain"], 1 / max(np.sqrt(blocks[name].var(axis=0).mean()), 1e-9)
-                )
+                scaling["gain"] = np.full_like(scaling["gain"], 1 / max(np.sqrt(blocks[name].var(axis=0).mean()), 1e-9))
             size = np.array(np.sqrt(shares[name] / max(np.count_nonzero(scaling["gain"]), 1)), np.float32)
             weights |= {f"{part}.{name}.{key}": value for key, value in (scaling | {"size": size}).items()}
     curved, straight = _inputs(weights, blocks, "curved"), _inputs(weights, blocks, "straight")
@@ -81,15 +79,11 @@ class Ridge:
     def __call__(self, blocks: Blocks) -> np.ndarray:
         w = self._weights
         outputs = _inputs(w, blocks, "straight").astype(np.float64) @ w["slopes"] + w["offset"]
-        return outputs + (
-            rbf(_inputs(w, blocks, "curved"), self._points) @ w["dual"] if self._points.size else 0
-        )
+        return outputs + (rbf(_inputs(w, blocks, "curved"), self._points) @ w["dual"] if self._points.size else 0)
 
 
 def _inputs(weights: Weights, blocks: Blocks, part: str) -> np.ndarray:
-    names = sorted(
-        key.split(".")[1] for key in weights if key.startswith(f"{part}.") and key.endswith(".size")
-    )
+    names = sorted(key.split(".")[1] for key in weights if key.startswith(f"{part}.") and key.endswith(".size"))
     columns = [
         scaled(blocks[name], {key: weights[f"{part}.{name}.{key}"] for key in ("mean", "gain")})
         * weights[f"{part}.{name}.size"]

@@ -29,11 +29,7 @@ class Sample:
     @property
     def embeddings(self) -> np.ndarray:
         """Phones by layers by width; with no encoder, there are no layers."""
-        return (
-            self._data.embeddings.of(self._name)
-            if self._name
-            else np.empty((len(self.labels), 0, 0), np.float32)
-        )
+        return self._data.embeddings.of(self._name) if self._name else np.empty((len(self.labels), 0, 0), np.float32)
 
     @cached_property
     def centred(self) -> np.ndarray:

@@ -31,12 +31,8 @@ class BiLstm(nn.Module):
         buckets = np.ceil(np.log(lengths) / np.log(_GROWTH))
         for bucket in np.unique(buckets):
             everyone = np.flatnonzero(buckets == bucket)
-            for members in np.array_split(
-                everyone, min(len(everyone), 1 + lengths[everyone].sum() // _BUCKET_FRAMES)
-            ):
-                first, length = (
-                    torch.from_numpy(column[members]).to(x.device) for column in (starts, lengths)
-                )
+            for members in np.array_split(everyone, min(len(everyone), 1 + lengths[everyone].sum() // _BUCKET_FRAMES)):
+                first, length = (torch.from_numpy(column[members]).to(x.device) for column in (starts, lengths))
                 time = torch.arange(lengths[members].max(), device=x.device)[:, None].minimum(length - 1)
                 inputs = (functional.embedding(rows, x) for rows in (first + time, first + length - 1 - time))
                 yield members, length, self.onward(next(inputs))[0], self.backward(next(inputs))[0]
@@ -59,9 +55,7 @@ class Encoder(nn.Module):
         units, self.pooling = settings["units"], settings["pooling"]
         self.lstm = BiLstm(width * settings["stacked_frames"], units)
         self.score = nn.Linear(units, 1, bias=False)
-        self.project = nn.Linear(
-            units * (1 if self.pooling == "attention" else 2), settings["embedding"], bias=False
-        )
+        self.project = nn.Linear(units * (1 if self.pooling == "attention" else 2), settings["embedding"], bias=False)
 
     def forward(self, instances: Instances) -> Tensor:
         frames = torch.from_numpy(instances.frames).to(self.score.weight)
@@ -90,9 +84,7 @@ def all_distances(vectors: Tensor) -> Tensor:
     return (gaps.clamp(min=0) + 1e-10).sqrt()
 
 
-def phone_distances(
-    vectors: Tensor, scores: Tensor, instances: Instances, speakers: int, phones: int
-) -> Tensor:
+def phone_distances(vectors: Tensor, scores: Tensor, instances: Instances, speakers: int, phones: int) -> Tensor:
     """Each phone's vector is its instances', weighted by a softmax of their scores. Unsaid phones give -1."""
     owners = torch.from_numpy(instances.speakers * phones + instances.phones).to(vectors.device)
     zeros = vectors.new_zeros(speakers * phones)
@@ -101,9 +93,7 @@ def phone_distances(
     totals = zeros.index_add(0, owners, weights)
     sums = vectors.new_zeros(len(zeros), vectors.shape[1]).index_add(0, owners, weights[:, None] * vectors)
     said = (totals > 0).view(speakers, phones)
-    means = (sums / totals.clamp(min=0.5)[:, None]).view(
-        speakers, phones, -1
-    )  # a said phone totals 1 or more
+    means = (sums / totals.clamp(min=0.5)[:, None]).view(speakers, phones, -1)  # a said phone totals 1 or more
     i, j = torch.triu_indices(phones, phones, 1, device=vectors.device)
     distances = all_distances(means).flatten(1).index_select(1, i * phones + j).to(vectors.dtype)
     return distances.masked_fill(~(said[:, i] & said[:, j]), -1)
@@ -139,9 +129,7 @@ class Grader(nn.Module):
         super().__init__()
         self.encoder, self.phones, pairs = encoder, phones, phones * (phones - 1) // 2
         by_attention = settings["combine"] == "attention"
-        self.attention = (
-            WordAttention(encoder.project.out_features, settings["word_units"]) if by_attention else None
-        )
+        self.attention = WordAttention(encoder.project.out_features, settings["word_units"]) if by_attention else None
         self.register_buffer("centres", torch.zeros(pairs))
         self.dropout = settings["dropout"]
         self.hidden, self.output = nn.Linear(pairs, settings["units"]), nn.Linear(settings["units"], 1)

@@ -34,15 +34,9 @@ def pretrain(model: Model, data: Extraction, workshop: Workshop) -> None:
         parts = [part.pick(random.permutation(len(part))[: 2 * settings["pairs"]]) for part in whole]
         batch = Instances.join(parts).perturbed(settings["perturbation"], random)
         losses = []
-        for speaker, part, vectors in zip(
-            speakers, parts, encoder(batch).split([*map(len, parts)]), strict=True
-        ):
+        for speaker, part, vectors in zip(speakers, parts, encoder(batch).split([*map(len, parts)]), strict=True):
             i, j = np.triu_indices(len(part), 1)
-            found = (
-                all_distances(vectors)
-                .flatten()
-                .index_select(0, torch.from_numpy(i * len(part) + j).to(device))
-            )
+            found = all_distances(vectors).flatten().index_select(0, torch.from_numpy(i * len(part) + j).to(device))
             a, b = part.phones[i], part.phones[j]
             if settings["loss"] == "binary":
                 losses.append(pairs.binary_loss(found, torch.from_numpy(a == b).to(device)))
@@ -102,9 +96,7 @@ def _measure(model: Model, data: Extraction, speakers: list[int]) -> tuple[np.nd
     for speaker in track(speakers, "measuring distances"):
         part, random = reader.read(speaker), np.random.default_rng(speaker)
         encoded = encoder(part)
-        rows.append(
-            phone_distances(encoded, encoded.new_zeros(len(part)), part, 1, len(data.phones)).cpu().numpy()
-        )
+        rows.append(phone_distances(encoded, encoded.new_zeros(len(part)), part, 1, len(data.phones)).cpu().numpy())
         if len(part) > 1:
             vectors = encoded.cpu().numpy().astype(np.float64)
             a, b = pairs.balanced_pairs(part.phones, count, random)
@@ -113,9 +105,7 @@ def _measure(model: Model, data: Extraction, speakers: list[int]) -> tuple[np.nd
             c, d, kl = c[kl >= 0], d[kl >= 0], kl[kl >= 0].astype(np.float64)
             balanced, drawn = (np.linalg.norm(vectors[x] - vectors[y], axis=1) for x, y in ((a, b), (c, d)))
             is_same = part.phones[a] == part.phones[b]
-            trials.append(
-                _Trial(balanced, is_same, np.full(len(a), speaker), drawn, kl, np.full(len(c), speaker))
-            )
+            trials.append(_Trial(balanced, is_same, np.full(len(a), speaker), drawn, kl, np.full(len(c), speaker)))
     return np.concatenate(rows), _Trial(*map(np.concatenate, zip(*trials, strict=True)))
 
 
@@ -124,9 +114,7 @@ def adopt_encoder(model: Model, workshop: Workshop) -> None:
     assert workshop.pretrained
     pretrained = Model.load(workshop.pretrained)
     if pretrained.task != "distances" or pretrained.recipe["width"] != model.recipe["width"]:
-        raise UserError(
-            f"{workshop.pretrained} is not steps/train_siamese.sh's output for such features. Run it."
-        )
+        raise UserError(f"{workshop.pretrained} is not steps/train_siamese.sh's output for such features. Run it.")
     model.settings["siamese"], model.notes["threshold"] = (
         pretrained.settings["siamese"],
         pretrained.notes["threshold"],

@@ -49,13 +49,9 @@ def _fine_tune(model: Model, data: Extraction, target: Target, workshop: Worksho
     encoder = load_encoder(model)
     torch.manual_seed(workshop.seed)
     grader = Grader(encoder, len(data.phones), settings).to(device)
-    survey = target.subset(
-        np.random.default_rng(workshop.seed).permutation(len(target.values))[:_SURVEYED_SPEAKERS]
-    )
+    survey = target.subset(np.random.default_rng(workshop.seed).permutation(len(target.values))[:_SURVEYED_SPEAKERS])
     logs = compressed(_apply(grader, reader, survey.speakers.tolist())[0])
-    grader.centres.copy_(
-        torch.from_numpy(logs.clip(min=0).sum(axis=0) / np.maximum((logs >= 0).sum(axis=0), 1))
-    )
+    grader.centres.copy_(torch.from_numpy(logs.clip(min=0).sum(axis=0) / np.maximum((logs >= 0).sum(axis=0), 1)))
     centre, scale = target.values.mean(), target.values.std()
 
     def loss_of(rows: np.ndarray, random: np.random.Generator) -> Tensor:

@@ -42,9 +42,7 @@ def write_degraded(data: Path, draft: Path, out: Path, seed: int) -> None:
                     name == "text" and copy == "coded" and numbers[row["spk"]] % _WITHOUT_TEXT == 0
                 ):
                     corpus.set(name, new, values[old])
-    corpus.notes = {
-        name: (data / name).read_text().strip() for name in ["score_scale"] if (data / name).exists()
-    }
+    corpus.notes = {name: (data / name).read_text().strip() for name in ["score_scale"] if (data / name).exists()}
     corpus.write(draft, frozenset(corpus.speaker_of.values()))
 
 
@@ -62,8 +60,6 @@ def _degraded(samples: np.ndarray, copy: str, random: np.random.Generator) -> tu
     samples = samples + 10 ** (noise / 20) * samples.std() * random.standard_normal(len(samples))
     samples = resampled(samples * 0.7 / np.abs(samples).max() * 10 ** (gain / 20), MODEL_RATE, rate)
     if copy == "coded" or is_coded:
-        soundfile.write(
-            coded := io.BytesIO(), samples, rate, format="MP3", compression_level=random.uniform(0.5, 0.9)
-        )
+        soundfile.write(coded := io.BytesIO(), samples, rate, format="MP3", compression_level=random.uniform(0.5, 0.9))
         samples = soundfile.read(io.BytesIO(coded.getvalue()))[0]
     return samples.clip(-1, 1), rate

@@ -15,10 +15,13 @@ MERGERS = {
     "south": {"AH": "AA", "N": "M"},
 }
 GROUPS = [("alpha", "north"), ("beta", "east"), ("alpha", "south"), ("gamma", "west")]
-WORDS = dict(
-    entry.split(" ", 1)
-    for entry in ["SHEEP SH IY P", "SHIP SH IH P", "THREE TH R IY", "THIN TH IH N", "FULL F UH L", "FOOL F UW L", "BOOK B UH K", "ZOO Z UW", "BED B EH D", "BAD B AE D", "VAN V AE N", "WET W EH T", "BIRD B ER D", "WORK W ER K", "SUN S AH N", "MUD M AH D", "TALL T AO L", "SHORT SH AO R T", "TOP T AA P", "FARM F AA R M", "RED R EH D", "LEAVES L IY V Z", "MATH M AE TH", "FISH F IH SH"]
-)
+_LEXICON = """
+SHEEP SH IY P, SHIP SH IH P, THREE TH R IY, THIN TH IH N, FULL F UH L, FOOL F UW L,
+BOOK B UH K, ZOO Z UW, BED B EH D, BAD B AE D, VAN V AE N, WET W EH T,
+BIRD B ER D, WORK W ER K, SUN S AH N, MUD M AH D, TALL T AO L, SHORT SH AO R T,
+TOP T AA P, FARM F AA R M, RED R EH D, LEAVES L IY V Z, MATH M AE TH, FISH F IH SH
+"""
+WORDS = dict(entry.strip().split(" ", 1) for entry in _LEXICON.split(","))
 
 
 @dataclass
@@ -44,17 +47,13 @@ class Speaker:
     def utterances(self, count: int) -> Iterator[Utterance]:
         pitch, size = self.random.uniform(95, 220), self.random.uniform(0.95, 1.1)
         pace, per_utterance = self.random.normal(1.45 - 0.35 * self.skill, 0.05), len(WORDS) // 2
-        rounds = [
-            word for _ in range(count // 2 + 1) for word in self.random.permutation(list(WORDS)).tolist()
-        ]
+        rounds = [word for _ in range(count // 2 + 1) for word in self.random.permutation(list(WORDS)).tolist()]
         for k in range(count):
             words, phones = rounds[k * per_utterance : (k + 1) * per_utterance], [("SIL", 20)]
             for word in words:
                 names = WORDS[word].split()
                 for name, mark in zip(names, ["_B", *["_I"] * (len(names) - 2), "_E"], strict=True):
-                    phones.append(
-                        (name + mark, round(SOUNDS[name].frames * pace * self.random.uniform(0.8, 1.2)))
-                    )
+                    phones.append((name + mark, round(SOUNDS[name].frames * pace * self.random.uniform(0.8, 1.2))))
                 if word == words[-1] or self.random.random() < 0.5 - 0.4 * self.skill:
                     phones.append(("SIL", int(self.random.integers(12, 30 + 40 * (1 - self.skill)))))
             sounds = [(self._sound(symbol.partition("_")[0]), frames) for symbol, frames in phones]

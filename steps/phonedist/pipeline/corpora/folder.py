@@ -46,9 +46,7 @@ def read_folders(
             else:
                 others.append(file)
     if not recordings:
-        raise UserError(
-            f"{listing(paths)}: found no recordings ({' '.join(sorted(AUDIO_SUFFIXES))}). Check the path."
-        )
+        raise UserError(f"{listing(paths)}: found no recordings ({' '.join(sorted(AUDIO_SUFFIXES))}). Check the path.")
     for name, clash in _clashes(recordings):
         raise UserError(
             f"{listing(clash)} would all be called '{name}'. Rename them, or put one speaker's in a folder."
@@ -69,9 +67,7 @@ def read_folders(
         )
         if near and recording.utterance not in corpus.tables.get("text", {}):
             corpus.set("text", recording.utterance, " ".join(read_text(near).split()))
-    if ignored := [
-        file.name for file in others if file.suffix.lower() not in (*TEXT_SUFFIXES, ".html", ".json")
-    ]:
+    if ignored := [file.name for file in others if file.suffix.lower() not in (*TEXT_SUFFIXES, ".html", ".json")]:
         log.warning("ignored %s that are not recordings: %s", counted(len(ignored), "file"), listing(ignored))
     return corpus, split
 
@@ -95,19 +91,14 @@ def _clashes(recordings: list[Recording]) -> list[tuple[str, list[Path]]]:
         home = [recording.path, *recording.path.parents][recording.name.count("/")]
         by_speaker.setdefault(recording.speaker, {})[home] = None
     return [
-        (name, list(paths))
-        for group in (by_utterance, by_speaker)
-        for name, paths in group.items()
-        if len(paths) > 1
+        (name, list(paths)) for group in (by_utterance, by_speaker) for name, paths in group.items() if len(paths) > 1
     ]
 
 
 def _find_sheet(files: list[Path]) -> Path | None:
     sheets = [file for file in files if file.suffix.lower() in _SHEETS]
     if len(sheets) > 1:
-        raise UserError(
-            f"found several spreadsheets: {listing(sheets)}. Keep one there, or name it with --table."
-        )
+        raise UserError(f"found several spreadsheets: {listing(sheets)}. Keep one there, or name it with --table.")
     for file in files if not sheets else []:
         if file.suffix.lower() in _BINARY_SHEETS:
             raise UserError(f"{file} cannot be read. Save it beside the recordings as 'CSV UTF-8'.")
@@ -119,22 +110,11 @@ def test_speakers(corpus: Corpus, split: dict[str, str], share: float, seed: int
     speakers = sorted(set(corpus.speaker_of.values()))
     chosen = frozenset(speaker for speaker, side in split.items() if side == "test")
     if not split:
-        scores = labels.parse_scores(
-            {key: (text, "") for key, text in corpus.tables.get("spk2score", {}).items()}
-        )[0]
-        strata = [
-            (labels.fold(corpus.tables.get("spk2l1", {}).get(s, "")), scores.get(s, -np.inf))
-            for s in speakers
-        ]
+        scores = labels.parse_scores({key: (text, "") for key, text in corpus.tables.get("spk2score", {}).items()})[0]
+        strata = [(labels.fold(corpus.tables.get("spk2l1", {}).get(s, "")), scores.get(s, -np.inf)) for s in speakers]
         rank = {stratum: k for k, stratum in enumerate(sorted(set(strata)))}
-        chosen = frozenset(
-            np.array(speakers)[hold_out(np.array([rank[s] for s in strata]), share, seed)].tolist()
-        )
+        chosen = frozenset(np.array(speakers)[hold_out(np.array([rank[s] for s in strata]), share, seed)].tolist())
     if not 0 < len(chosen) < len(speakers):
-        raise UserError(
-            "a training and a test set each need a speaker. Add recordings, or use `phonedist grade`."
-        )
-    log.info(
-        "%s for training, and %d for testing", counted(len(speakers) - len(chosen), "speaker"), len(chosen)
-    )
+        raise UserError("a training and a test set each need a speaker. Add recordings, or use `phonedist grade`.")
+    log.info("%s for training, and %d for testing", counted(len(speakers) - len(chosen), "speaker"), len(chosen))
     return chosen

@@ -99,9 +99,7 @@ def write_data_dirs(release: Path, draft: Path) -> None:
         corpus, totals = Corpus(speaker_of, tables, {"score_scale": "speechocean762"}), defaultdict(list)
         for utt, speaker in speaker_of.items():
             if scores.get(utt, {}).get("total") is None:
-                raise UserError(
-                    f"{_resource(release, 'scores.json')} has no total for {utt}. Unpack it again."
-                )
+                raise UserError(f"{_resource(release, 'scores.json')} has no total for {utt}. Unpack it again.")
             totals[speaker].append(scores[utt]["total"])
             for field, aspect in _SCORES.items():
                 if scores[utt].get(field) is not None:

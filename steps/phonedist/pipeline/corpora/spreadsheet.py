@@ -61,15 +61,11 @@ def apply_spreadsheet(path: Path, recordings: list[Recording], corpus: Corpus) -
     matched, strangers = [], []
     for where, row in _rows(path):
         if name := row.pop("file", "").replace("\\", "/").removeprefix("./"):
-            name = (
-                name.removesuffix(Path(name).suffix) if Path(name).suffix.lower() in AUDIO_SUFFIXES else name
-            )
+            name = name.removesuffix(Path(name).suffix) if Path(name).suffix.lower() in AUDIO_SUFFIXES else name
             tried = [f"{row.get('speaker')}/{name}", name, name.rpartition("/")[2]]
             found = next((by_file[key] for text in tried if (key := files.find(as_id(text), where))), [])
             if len(found) > 1:
-                raise UserError(
-                    f"{where}: '{name}' could be {listing(r.name for r in found)}. Add its folder."
-                )
+                raise UserError(f"{where}: '{name}' could be {listing(r.name for r in found)}. Add its folder.")
             if found and row.get("speaker") and "/" not in found[0].name:
                 found[0].speaker_name = row["speaker"]
                 found[0].utterance = f"{found[0].speaker}-{as_id(found[0].name)}"
@@ -88,9 +84,7 @@ def apply_spreadsheet(path: Path, recordings: list[Recording], corpus: Corpus) -
         for column, value in row.items() if found else []:
             of_utterance = column == "text" or (is_of_file and column in _SCORES)
             table = "text" if column == "text" else f"{'utt' if of_utterance else 'spk'}2{column}"
-            for key in (
-                {r.utterance if of_utterance else r.speaker for r in found} if labels.is_known(value) else []
-            ):
+            for key in {r.utterance if of_utterance else r.speaker for r in found} if labels.is_known(value) else []:
                 labels.remember(cells.setdefault(table, {}), key, " ".join(value.split()), where)
     for table, values in cells.items():
         if table.partition("2")[2] in (*_SCORES, "age"):
@@ -109,35 +103,26 @@ def _side(text: str, where: str) -> str:
 def _rows(path: Path) -> list[tuple[str, dict[str, str]]]:
     """Each row below the header, with its place."""
     rows = labels.read_rows(path)
-    for at, (number, titles) in enumerate(rows):
-        plain = [labels.fold(re.sub(r"\(.*\)|[:*]", "", title).replace("-", " ")) for title in titles]
-        named = [
-            next((name for name, forms in _HEADINGS.items() if re.fullmatch(forms, title)), "")
-            for title in plain
-        ]
-        exact = {*plain} & {*_HEADINGS}
-        columns = [
-            name if title == name or name not in exact else ""
-            for title, name in zip(plain, named, strict=True)
-        ]
-        if {"speaker", "file"} & {*columns} and len(titles) > 1:
-            break
-    else:
-        raise UserError(
-            f"{path} has no header with a column 'speaker' or 'file'. Add one; see docs/recordings.md."
-        )
-    if twice := [
-        title for title, column in zip(titles, columns, strict=True) if column and columns.count(column) > 1
-    ]:
+    headers = (at for at, (_, cells) in enumerate(rows) if len(cells) > 1 and {"speaker", "file"} & {*_columns(cells)})
+    if (at := next(headers, None)) is None:
+        raise UserError(f"{path} has no header with a column 'speaker' or 'file'. Add one; see docs/recordings.md.")
+    number, titles = rows[at]
+    columns = _columns(titles)
+    if twice := [title for title, column in zip(titles, columns, strict=True) if column and columns.count(column) > 1]:
         raise UserError(f"{path}:{number}: the columns {listing(twice)} mean the same. Rename or remove one.")
     if unused := [title for title, column in zip(titles, columns, strict=True) if title and not column]:
         log.info("%s: not using the columns %s", path, listing(unused, 20))
     for number, cells in rows[at + 1 :]:
         if any(cells[len(columns) :]):
-            raise UserError(
-                f"{path}:{number}: more cells than headings. Quote any cell that holds the separator."
-            )
+            raise UserError(f"{path}:{number}: more cells than headings. Quote any cell that holds the separator.")
     return [
         (f"{path}:{number}", {column: cell for column, cell in zip(columns, cells, strict=False) if column})
         for number, cells in rows[at + 1 :]
     ]
+
+
+def _columns(titles: list[str]) -> list[str]:
+    """What each title means, or "". A column's own name beats its synonyms."""
+    plain = [labels.fold(re.sub(r"\(.*\)|[:*]", "", title).replace("-", " ")) for title in titles]
+    named = [next((name for name, forms in _HEADINGS.items() if re.fullmatch(forms, title)), "") for title in plain]
+    return [name if title == name or name not in plain else "" for title, name in zip(plain, named, strict=True)]

@@ -16,9 +16,7 @@ from phonedist.speech.signal import levelled
 from phonedist.speech.whisper_encoder import FRAMES_A_SECOND, WhisperEncoder
 
 
-def embed(
-    data: Path, distances: Path, encoder: Path, rate: int, job: int, jobs: int, draft: Path
-) -> dict[str, Any]:
+def embed(data: Path, distances: Path, encoder: Path, rate: int, job: int, jobs: int, draft: Path) -> dict[str, Any]:
     extraction, listener, network = Extraction(distances), Listener(rate), WhisperEncoder(encoder)
     recordings = {row["utt"]: row for row in list_utterances(data).iter_rows(named=True)}
     shift, places, shape, written = extraction.recipe["frame_shift"], {}, [], 0
@@ -36,9 +34,7 @@ def embed(
                     except UnusableError as error:
                         return {"why_none": f"'{names[utterance]}' cannot be heard ({error})"}
                     if abs(len(samples) / MODEL_RATE - np.diff(speech.bounds)[utterance] * shift) > 0.25:
-                        return {
-                            "why_none": f"the recording and the features of '{names[utterance]}' differ in length"
-                        }
+                        return {"why_none": f"the recording and the features of '{names[utterance]}' differ in length"}
                 first, stop = (round(frame * shift * MODEL_RATE) for frame in (start, start + lengths[k]))
                 vectors = _phone_means(network, samples[first:stop], spoken[edges[k] : edges[k + 1]], shift)
                 file.write(vectors.tobytes())
@@ -48,9 +44,7 @@ def embed(
     return {"speakers": places, "shape": shape}
 
 
-def _phone_means(
-    network: WhisperEncoder, samples: np.ndarray, phones: np.ndarray, shift: float
-) -> np.ndarray:
+def _phone_means(network: WhisperEncoder, samples: np.ndarray, phones: np.ndarray, shift: float) -> np.ndarray:
     """From the layer two thirds of the way up, which knows most of sounds, and from the last."""
     samples = np.pad(levelled(samples), (0, MODEL_RATE // 20))
     pieces = []

@@ -61,9 +61,7 @@ def train(
     target = Target(rows, values, model.classes, {} if model.classes else truth.utterance_scores())
     target.phone_scores = {} if model.classes else truth.phone_scores()
     persons = truth.classes("spk2person")
-    target.persons = np.array(
-        [persons.get(name, name) for name in (extraction.speakers[row] for row in rows)]
-    )
+    target.persons = np.array([persons.get(name, name) for name in (extraction.speakers[row] for row in rows)])
     _module(model).fit(model, extraction, target, Workshop(seed, scratch, pretrained))
     model.save(draft)
 
@@ -76,9 +74,7 @@ def predict(folder: Path, distances: Path, embeddings: Path | None, draft: Path,
     except KeyError as error:
         raise UserError(f"{folder} lacks {error}: its files are not of one model. Copy it again.") from error
     if not np.isfinite(prediction.values).all():
-        raise UserError(
-            f"{folder} gives no finite result, so its weights are damaged. Copy or train it again."
-        )
+        raise UserError(f"{folder} gives no finite result, so its weights are damaged. Copy or train it again.")
     write_predictions(prediction, doubts, model, extraction, draft, out)
 
 

@@ -44,18 +44,12 @@ def report(sets: dict[str, Path], exp: Path, fresh: list[str], stale: dict[str, 
             results[task] = _grade(tests, lead["notes"], scale, truths)
         else:
             if any(model["classes"] != lead["classes"] for model in models.values()):
-                raise UserError(
-                    f"the models in {exp / task} have different classes. Train them again together."
-                )
+                raise UserError(f"the models in {exp / task} have different classes. Train them again together.")
             results[task] = _classify(task, tests, lead, scale, truths)
         for part in ("curve", "cross_validation"):
-            results[task][part] = {
-                s: model["notes"][part] for s, model in models.items() if part in model["notes"]
-            }
+            results[task][part] = {s: model["notes"][part] for s, model in models.items() if part in model["notes"]}
     errors = {name: read_numbers(exp / "text" / name / "errors") for name in sets if f"text/{name}" in fresh}
-    results["recognition"] = {
-        name: error_rates(found, truths[name], scale) for name, found in errors.items() if found
-    }
+    results["recognition"] = {name: error_rates(found, truths[name], scale) for name, found in errors.items() if found}
     results |= _siamese(exp, fresh, truths)
     write_json(draft / "results.json", results)
     write_text(draft / "RESULTS.md", as_markdown(sections(results)))
@@ -69,9 +63,7 @@ def _write_page(results: dict[str, Any], exp: Path, truths: dict[str, Truth], dr
     for name, systems in tests.items():
         lead, human = next(iter(systems)), truths[name].speaker_scores()
         rosters[name] = read_roster(exp / task / lead / name)
-        if known := [
-            one for one in rosters[name].assessments if one.speaker in human and one.score is not None
-        ]:
+        if known := [one for one in rosters[name].assessments if one.speaker in human and one.score is not None]:
             scatters[f"{lead} on {name}"] = (
                 [human[one.speaker] for one in known],
                 [one.score or 0 for one in known],
@@ -126,7 +118,8 @@ def _classify(
         levels = {speaker: scale.level(score) or "" for speaker, score in scores.items() if scale}
         chances = {system: read_numbers(folder / "spk2probabilities") for system, folder in folders.items()}
         everyone = next(iter(chances.values()))
-        chances["largest class"] = dict.fromkeys(everyone, [n / notes["speakers"] for n in notes["counts"]])
+        priors = [count / notes["speakers"] for count in notes["counts"]]
+        chances["largest class"] = dict.fromkeys(everyone, priors)
         judged[name] = {system: judge_classifier(given, known, levels) for system, given in chances.items()}
         tally = Counter(known[speaker] for speaker in everyone if speaker in known)
         counts[name] = [tally[k] for k in range(len(classes))]
@@ -141,9 +134,7 @@ def _classify(
 
 def _read_grades(folder: Path) -> Grades:
     paths = [folder / table for table in (*SCORE_TABLES, "spk2interval", "spk2halves")]
-    return Grades(
-        {path.name: read_numbers(path) for path in paths if path.exists()}, read_pairs(folder / "spk2flag")
-    )
+    return Grades({path.name: read_numbers(path) for path in paths if path.exists()}, read_pairs(folder / "spk2flag"))
 
 
 def _siamese(exp: Path, fresh: list[str], truths: dict[str, Truth]) -> dict[str, Any]:
@@ -152,15 +143,11 @@ def _siamese(exp: Path, fresh: list[str], truths: dict[str, Truth]) -> dict[str,
     for place in fresh:
         kind, *variant, name = place.split("/")
         if kind == "siamese":
-            found["pretraining"]["Siamese pre-training"] = read_description(exp / "siamese" / "model")[
-                "notes"
-            ]["curve"]
+            found["pretraining"]["Siamese pre-training"] = read_description(exp / "siamese" / "model")["notes"]["curve"]
             found[kind][name] = read_json(exp / place / "pairs.json")
         elif kind == "grid" and (exp / place / "pairs.json").exists():
             found[kind].setdefault(name, {})[variant[0]] = read_json(exp / place / "pairs.json")
         elif kind == "grid":
             scale = Scale(**read_description((exp / place).with_name("model"))["notes"]["scale"])
-            found[kind].setdefault(name, {})[variant[0]] = judge_grader(
-                _read_grades(exp / place), truths[name], scale
-            )
+            found[kind].setdefault(name, {})[variant[0]] = judge_grader(_read_grades(exp / place), truths[name], scale)
     return found
