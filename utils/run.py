@@ -27,15 +27,15 @@ class Request(NamedTuple):
     """A launcher's command line."""
 
     options: dict[str, str]
-    index: str | None
+    variable: str | None
     jobs: range
     log: str
     command: list[str]
 
     def for_job(self, text: str, job: int) -> str:
-        return text.replace(self.index, str(job)) if self.index else text
+        return text.replace(self.variable, str(job)) if self.variable else text
 
-    def count(self, option: str, default: int) -> int:
+    def number(self, option: str, default: int) -> int:
         text = self.options.get(option, str(default))
         return int(text) if text.isdecimal() else fail(f"--{option} must be a whole number, not '{text}'")
 
@@ -84,7 +84,7 @@ def finish(request: Request, failed: list[int]) -> None:
 class LocalJobs:
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.threads = max(1, request.count("num-threads", 1))
+        self.threads = max(1, request.number("num-threads", 1))
         self.processes: list[subprocess.Popen[bytes]] = []
         self.stopping = False
 
@@ -121,7 +121,7 @@ def main() -> None:
     request = parse(sys.argv[1:], __doc__)
     jobs = LocalJobs(request)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    at_once = request.count("max-jobs-run", 1 if request.count("gpu", 0) else cores // jobs.threads)
+    at_once = request.number("max-jobs-run", 1 if request.number("gpu", 0) else cores // jobs.threads)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, jobs.stop)

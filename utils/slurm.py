@@ -34,8 +34,8 @@ SECONDS_BETWEEN_SQUEUES = 5
 def batch_script(request: Request, folder: Path) -> str:
     """Each task hands its one job to run.py, and leaves the exit status in `folder`."""
     run = [sys.executable, str(Path(__file__).resolve().with_name("run.py"))]
-    run += ["--num-threads", str(request.count("num-threads", 1))]
-    index = f"{request.index}=$SLURM_ARRAY_TASK_ID" if request.index else ""
+    run += ["--num-threads", str(request.number("num-threads", 1))]
+    index = f"{request.variable}=$SLURM_ARRAY_TASK_ID" if request.variable else ""
     status = f"{shlex.quote(str(folder))}/$SLURM_ARRAY_TASK_ID"
     return f"""#!/usr/bin/env bash
 if [ -f ./path.sh ]; then . ./path.sh; fi
@@ -45,13 +45,13 @@ echo $? >{status}.part && mv {status}.part {status}.status
 
 
 def submit(request: Request, folder: Path) -> str:
-    limit = request.count("max-jobs-run", 0)
+    limit = request.number("max-jobs-run", 0)
     options = [
         f"--array={request.jobs[0]}-{request.jobs[-1]}" + (f"%{limit}" if limit else ""),
-        f"--cpus-per-task={request.count('num-threads', 1)}",
+        f"--cpus-per-task={request.number('num-threads', 1)}",
         f"--job-name={Path(request.log).name.partition('.')[0]}",
         f"--output={str(folder).replace('%', '%%')}/%a.out",
-        *([f"--gres=gpu:{request.count('gpu', 0)}"] if request.count("gpu", 0) else []),
+        *([f"--gres=gpu:{request.number('gpu', 0)}"] if request.number("gpu", 0) else []),
         *(
             f"--{name}={value}" if len(name) > 1 else f"-{name}{value}"
             for name, value in request.options.items()

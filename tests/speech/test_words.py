@@ -47,7 +47,7 @@ def test_error_counts():
 
 
 def test_a_long_answer_aligns_where_its_words_were_planted():
-    utterances = list(make_speaker(0, 0).utterances(14))
+    utterances = list(make_speaker(0, 0).utterances(16))
     symbols, lengths = zip(*(phone for utterance in utterances for phone in utterance.phones), strict=True)
     onsets = (np.cumsum(lengths) - lengths)[[symbol.endswith("_B") for symbol in symbols]]
     samples = np.concatenate([utterance.samples for utterance in utterances]).astype(np.float32)

@@ -1,6 +1,7 @@
 """A pretrained encoder's vector for each spoken phone, as steps/extract_embeddings.sh stores them."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ class Embeddings:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder or Path()
-        index = read_json(folder / "index.json") if folder else {"encoder": None}
+        index: dict[str, Any] = read_json(folder / "index.json") if folder else {"encoder": None}
         self.encoder: str | None = index["encoder"]
         self.why_none: str = index.get("why_none", "no recordings were given")
         self._shape, self._places = index.get("shape", []), index.get("speakers", {})

@@ -82,13 +82,13 @@ class Scp:
             yield from self._decode(index, entry, header)
 
     def _decode(self, low: int, content: bytes | mmap.mmap, headers: np.ndarray) -> Iterator[Block]:
-        for k in np.flatnonzero(headers["kind"] > matrices.NOT_BINARY):
+        for k in np.flatnonzero(headers["kind"] > matrices.NOT_BINARY).tolist():
             raise self._fault(low + k, f"{matrices.FAULTS[headers['kind'][k]]}. Make the ark and scp again")
         for k in np.flatnonzero(self._has_range[low : low + len(headers)]).tolist():
             self._apply_range(low + k, headers[k])
         rows, widths = headers["wanted_rows"], headers["wanted_columns"]
         self.width = self.width or int(widths[rows.argmax()])
-        for k in np.flatnonzero((widths != self.width) & (rows > 0)):
+        for k in np.flatnonzero((widths != self.width) & (rows > 0)).tolist():
             raise self._fault(low + k, f"has {widths[k]} columns, not {self.width}. Use one kind of features")
         bounds = np.concatenate([[0], rows.cumsum()])
         cuts = np.flatnonzero(np.diff(bounds[:-1] * self.width // _BLOCK_VALUES)) + 1

@@ -44,7 +44,9 @@ class _Trainer:
         self, inputs: np.ndarray, is_distance: np.ndarray, target: Target, settings: Settings, seed: int
     ) -> None:
         self.settings, self.seed, self.classes = settings, seed, len(target.classes)
-        self.centre, self.scale = (0.0, 1.0) if self.classes else (target.values.mean(), target.values.std())
+        self.centre, self.scale = (
+            (0.0, 1.0) if self.classes else (float(target.values.mean()), float(target.values.std()))
+        )
         labels = target.values if self.classes else ((target.values - self.centre) / self.scale).astype(np.float32)
         self.x, self.y = torch.from_numpy(inputs), torch.from_numpy(labels)
         self.input_dropout = torch.from_numpy(is_distance) * settings["distance_dropout"]

@@ -86,7 +86,7 @@ def as_rows(assessments: list[Assessment]) -> list[list[str]]:
         "flag",
     ]
     rows = [
-        [one.speaker, figure(one.score), *map(figure, one.interval or [None, None]), one.cefr or ""]
+        [one.speaker, figure(one.score), *(map(figure, one.interval) if one.interval else ["", ""]), one.cefr or ""]
         + [figure(one.aspects.get(aspect)) for aspect in ASPECTS]
         + [next(iter(one.probabilities), ""), figure(max(one.probabilities.values(), default=None))]
         + [sounds(one.practise), sounds(one.merged), one.flag]

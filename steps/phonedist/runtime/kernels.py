@@ -10,5 +10,4 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def kernel(function: F) -> F:
     """Compile on first use and cache on disk. Sums may be reordered; NaN and infinity keep their meaning."""
-    options = {"cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
-    return cast(F, numba.njit(**options)(function))
+    return cast(F, numba.njit(function, cache=True, error_model="numpy", fastmath={"contract", "reassoc"}))

@@ -62,7 +62,7 @@ class PlpOptions:
 
 
 def read_plp_options(path: Path) -> PlpOptions:
-    kinds = {field.name: type(field.default) for field in fields(PlpOptions)}
+    kinds: dict[str, Any] = {field.name: type(field.default) for field in fields(PlpOptions)}
     values: dict[str, Any] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         option, _, text = (part.strip() for part in line.partition("#")[0].partition("="))

@@ -29,7 +29,7 @@ def _yin(samples: np.ndarray, starts: np.ndarray, window: int, longest: int) -> 
             later, gap = samples[start + lag :], np.float32(0)
             for i in range(window):
                 gap += (frame[i] - later[i]) * (frame[i] - later[i])
-            total += gap
+            total += float(gap)
             gaps[lag] = (gap + 1e-12) * lag / total
             before, here, after = gaps[max(lag - 2, 0)], gaps[lag - 1], gaps[lag]
             if lag > _PITCH_RATE // _HIGHEST_PITCH and here < _APERIODICITY and before > here <= after:

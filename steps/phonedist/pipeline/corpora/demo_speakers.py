@@ -55,7 +55,7 @@ class Speaker:
                 for name, mark in zip(names, ["_B", *["_I"] * (len(names) - 2), "_E"], strict=True):
                     phones.append((name + mark, round(SOUNDS[name].frames * pace * self.random.uniform(0.8, 1.2))))
                 if word == words[-1] or self.random.random() < 0.5 - 0.4 * self.skill:
-                    phones.append(("SIL", int(self.random.integers(12, 30 + 40 * (1 - self.skill)))))
+                    phones.append(("SIL", int(self.random.uniform(12, 30 + 40 * (1 - self.skill)))))
             sounds = [(self._sound(symbol.partition("_")[0]), frames) for symbol, frames in phones]
             score = float(np.clip(round(self.random.normal(self.score, 2)), 0, 30))
             yield Utterance(words, phones, synthesise(sounds, pitch, size, self.random), score)

@@ -113,7 +113,7 @@ def write_data_dirs(release: Path, draft: Path) -> None:
 
 
 def _phone_scores(utterance: dict[str, Any]) -> str:
-    pairs = []
+    pairs: list[tuple[str, float | None]] = []
     for word in utterance.get("words", []):
         phones = word["phones"].split() if isinstance(word["phones"], str) else word["phones"]
         pairs += zip(phones, word["phones-accuracy"], strict=False)

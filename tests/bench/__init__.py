@@ -1,0 +1,1 @@
+"""Benchmarks and measurements on real data. Run `python -m bench --help` in tests/."""
