@@ -38,7 +38,8 @@ def judge_grader(grades: Grades, truth: Truth, scale: Scale) -> dict[str, Any]:
         flagged = np.array([speaker in grades.flags for speaker in speakers])
         figures["referral"] = _referral((predicted - y) ** 2, np.lexsort((low - high, ~flagged)))
     if both := list(grades.tables.get("spk2halves", {})):
-        figures["halves"] = agreement(*(grades.column("spk2halves", both, k) for k in (0, 1)), scale.grade)["pcc"]
+        odd, even = (grades.column("spk2halves", both, place) for place in (0, 1))
+        figures["halves"] = agreement(odd, even, scale.grade)["pcc"]
     figures["aspects"], figures["utterances"] = {}, {}
     for aspect in ("score", *ASPECTS):
         known = truth.numbers(f"utt2{aspect}")

@@ -25,16 +25,16 @@ class Whisper:
         model = transformers.WhisperForConditionalGeneration.from_pretrained(folder, use_safetensors=True, dtype=dtype)
         self._decoder, self._output = model.model.decoder.to(self._device), model.proj_out.to(self._device)
         self._tokens = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        special = self._tokens.token_to_id
+        vocabulary = self._tokens.get_vocab()
+        special = vocabulary.__getitem__
         self._end, self._no_speech = (
             special("<|endoftext|>"),
-            special("<|nospeech|>") or special("<|nocaptions|>"),
+            vocabulary.get("<|nospeech|>") or special("<|nocaptions|>"),
         )
         language = ["<|en|>", "<|transcribe|>"] if getattr(model.generation_config, "is_multilingual", False) else []
-        prompt = (
-            [special("<|startofprev|>"), *self._tokens.encode(_PROMPT, add_special_tokens=False).ids] if _PROMPT else []
-        )
+        prompt = [special("<|startofprev|>"), *self._tokens.encode(_PROMPT, add_special_tokens=False).ids]
         self._start = [*prompt, *map(special, ["<|startoftranscript|>", *language, "<|notimestamps|>"])]
+        self._opening = special("<|startoftranscript|>")
         self._banned = [token for token in model.generation_config.suppress_tokens or [] if token < self._end]
 
     @torch.inference_mode()
@@ -61,7 +61,7 @@ class Whisper:
                 break
             said.append(int(token))
         if log_chance < _DOUBTFUL * (len(said) + 1):
-            opening, _ = next_logits([self._tokens.token_to_id("<|startoftranscript|>")], None)
+            opening, _ = next_logits([self._opening], None)
             if opening.softmax(dim=0)[self._no_speech] > _NO_SPEECH:
                 return ""
         return str(self._tokens.decode(said))

@@ -38,7 +38,7 @@ def _mel_filters(bands: int) -> np.ndarray:
 class WhisperEncoder:
     def __init__(self, folder: Path, depth: int | None = None) -> None:
         config = read_json(folder / "config.json")
-        self.depth, self._heads = (
+        self.depth, self._queries, keys, values = (
             min(depth or 99, config["encoder_layers"]),
             config["encoder_attention_heads"],
         )
@@ -64,11 +64,13 @@ class WhisperEncoder:
         x = x.T + self._weights["embed_positions.weight"][: x.shape[1]]
         for layer in (f"layers.{k}" for k in range(self.depth)):
             normal = self.normalised(x, f"{layer}.self_attn_layer_norm")
-            heads = (
-                functional.linear(normal, *self._of(f"{layer}.self_attn.{part}_proj")).view(1, len(x), self._heads, -1)
+            queries, keys, values = (
+                functional.linear(normal, *self._of(f"{layer}.self_attn.{part}_proj"))
+                .view(1, len(x), self._heads, -1)
+                .transpose(1, 2)
                 for part in "qkv"
             )
-            attended = functional.scaled_dot_product_attention(*(part.transpose(1, 2) for part in heads))
+            attended = functional.scaled_dot_product_attention(queries, keys, values)
             x = x + functional.linear(
                 attended.transpose(1, 2).reshape(x.shape), *self._of(f"{layer}.self_attn.out_proj")
             )

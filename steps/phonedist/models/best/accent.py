@@ -102,7 +102,7 @@ def _fit_norms(samples: list[Sample], phones: int) -> Weights:
     said = Counter(triphone for sample in samples for triphone in set(_triphones(sample, phones).tolist()))
     common = sorted(said, key=lambda triphone: (-said[triphone], triphone))[:_MOST_CONTEXTS]
     norms = {"contexts": np.sort(np.array([t for t in common if 3 * said[t] > len(samples)], np.int64))}
-    norms["gaussians"] = gaussians.population(sum(_stats(sample, phones) for sample in samples))
+    norms["gaussians"] = gaussians.population(np.sum([_stats(sample, phones) for sample in samples], axis=0))
     if samples[0].embeddings.size:
         vectors = np.concatenate([sample.embeddings[:200, 0] for sample in samples])
         units = np.concatenate([_units(sample, norms["contexts"], phones)[:200] for sample in samples])

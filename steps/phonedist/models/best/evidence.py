@@ -51,16 +51,18 @@ class Examiner:
         """The mean and spread of each measure for each phone in good speech, and the population's Gaussians."""
         count, chosen = len(self.vowels), np.concatenate(good)
         labels = np.concatenate([sample.labels for sample in samples])[chosen]
-        norms = {}
+        norms: Weights = {}
         for name in raw[0]:
             values = np.concatenate([measures[name] for measures in raw])[chosen]
             means = values.mean(axis=0) + group_means(values - values.mean(axis=0), labels, count, 5)
             squares = (values - means[labels]) ** 2
             spreads = np.sqrt(squares.mean(axis=0) + group_means(squares - squares.mean(axis=0), labels, count, 20))
             norms |= {f"{name}.mean": means, f"{name}.spread": spreads + 0.05}
-        norms["gaussians"] = gaussians.population(sum(_speaker_stats(sample, count).sum(axis=0) for sample in samples))
-        centred = sum(gaussians.row_stats(self._phrase_frames(s), s.labels[s.phone_of_frame], count) for s in samples)
-        self.norms = norms | {"frames": gaussians.moments(centred)[0].astype(np.float32)}
+        norms["gaussians"] = gaussians.population(
+            np.sum([_speaker_stats(s, count).sum(axis=0) for s in samples], axis=0)
+        )
+        centred = [gaussians.row_stats(self._phrase_frames(s), s.labels[s.phone_of_frame], count) for s in samples]
+        self.norms = norms | {"frames": gaussians.moments(np.sum(centred, axis=0))[0].astype(np.float32)}
         return self.norms
 
     def examine(self, sample: Sample, raw: dict[str, np.ndarray]) -> Evidence:

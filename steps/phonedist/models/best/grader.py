@@ -113,9 +113,10 @@ def _good(scores: list[np.ndarray]) -> list[np.ndarray]:
 def _phrase_targets(sample: Sample, target: Target, row: int) -> dict[str, np.ndarray]:
     """A phrase takes its utterance's scores. With no total of its own, it takes the speaker's."""
     names = [sample.utterance_names[k] for k in sample.phrases.utterances]
+    aspects: dict[str, dict[str, float]] = {"score": {}, **target.aspects}
     return {
         aspect: np.array([scores.get(name, target.values[row] if aspect == "score" else np.nan) for name in names])
-        for aspect, scores in ({"score": {}} | target.aspects).items()
+        for aspect, scores in aspects.items()
     }
 
 

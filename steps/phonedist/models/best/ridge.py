@@ -37,7 +37,7 @@ def fit_ridge(
             scaling = fit_scaling(blocks[name])
             if part == "straight":  # their columns share one unit, and the rare ones must stay small
                 scaling["gain"] = np.full_like(scaling["gain"], 1 / max(np.sqrt(blocks[name].var(axis=0).mean()), 1e-9))
-            size = np.array(np.sqrt(shares[name] / max(np.count_nonzero(scaling["gain"]), 1)), np.float32)
+            size = np.array(np.sqrt(shares[name] / (np.count_nonzero(scaling["gain"]) or 1)), np.float32)
             weights |= {f"{part}.{name}.{key}": value for key, value in (scaling | {"size": size}).items()}
     curved, straight = _inputs(weights, blocks, "curved"), _inputs(weights, blocks, "straight")
     weights["points"] = curved.astype(np.float16)
