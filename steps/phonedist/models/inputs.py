@@ -45,6 +45,6 @@ def scaled_blocks(model: Model, blocks: list[np.ndarray]) -> list[np.ndarray]:
     """Each block gets a total variance of one, so that 741 distances do not drown 27 fluency features."""
     scalings = [model.get(f"scaling{k}") for k in range(len(blocks))]
     return [
-        scaled(block, scaling) / np.float32(np.sqrt((np.count_nonzero(scaling["gain"]) or 1)))
+        scaled(block, scaling) / np.float32(np.sqrt(np.count_nonzero(scaling["gain"]) or 1))
         for block, scaling in zip(blocks, scalings, strict=True)
     ]

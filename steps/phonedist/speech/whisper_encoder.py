@@ -38,7 +38,7 @@ def _mel_filters(bands: int) -> np.ndarray:
 class WhisperEncoder:
     def __init__(self, folder: Path, depth: int | None = None) -> None:
         config = read_json(folder / "config.json")
-        self.depth, self._queries, keys, values = (
+        self.depth, self._heads = (
             min(depth or 99, config["encoder_layers"]),
             config["encoder_attention_heads"],
         )
