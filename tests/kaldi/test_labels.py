@@ -22,6 +22,7 @@ def truth_of(folder, name, text, speakers=("007", "b2", "Ann_Lee")):
         '"id","score"\r"007","7,5"\r"b2","10"\r',
         "007 7,5\nb2   10\nAnn_Lee\n",
         "name,class,score,notes\n007,3,7.5,late\nb2,4,10,\n",
+        "score,speaker\n7.5,007\n10,b2\n",
         "007, 7.5\nb2, 10\nsomeone_else, 3\n",
     ],
 )

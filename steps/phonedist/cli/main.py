@@ -1,6 +1,7 @@
 """The `phonedist` command: picks a subcommand, and turns faults into one-line messages."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -30,6 +31,8 @@ def main() -> None:
     options = parser.parse_args()
     name = os.environ.pop("PHONEDIST_CALLER", "phonedist")
     start_logging(name)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names must print in any locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     def fail(message: object, status: int = 1) -> NoReturn:

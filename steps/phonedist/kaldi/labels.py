@@ -87,6 +87,11 @@ def read_cells(data: Path, name: str, ids: Iterable[str]) -> dict[str, Cell]:
     if not (path := find_labels(data, name)):
         return {}
     rows, matcher = read_rows(path), IdMatcher(ids)
+    title = name.partition("2")[2]
+    if any(len(cells) == 2 and fold(cells[0]) == title for _, cells in rows[:5]) and not any(
+        cells[0] in matcher.ids for _, cells in rows
+    ):
+        rows = [(number, cells[1::-1] + cells[2:]) for number, cells in rows]  # the header puts the value first
     exact = {cells[0] for _, cells in rows} & matcher.ids
     found: dict[str, Cell] = {}
     seen, strangers, column, width = False, [], 1, 2
@@ -94,15 +99,15 @@ def read_cells(data: Path, name: str, ids: Iterable[str]) -> dict[str, Cell]:
         where, titles = f"{path}:{number}", [fold(cell) for cell in cells]
         key = matcher.find(cells[0], where)
         if key is None or (key != cells[0] and key in exact):
-            if not seen and name.partition("2")[2] in titles[1:]:
-                column, width = titles.index(name.partition("2")[2], 1), len(cells)
+            if not seen and title in titles[1:]:
+                column, width = titles.index(title, 1), len(cells)
             strangers += cells[:1] * seen
             continue
         seen, value = True, "".join(cells[column : column + 1])
         if any(cells[width:]):
             raise UserError(
                 f"{where}: more than an id and a value. Keep two columns, or head the right one "
-                f"'{name.partition('2')[2]}'; in a CSV, quote decimal commas."
+                f"'{title}'; in a CSV, quote decimal commas."
             )
         if is_known(value):
             remember(found, key, value, where)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from phonedist.evaluation.truth import Truth
-from phonedist.kaldi.labels import fold
+from phonedist.kaldi.labels import find_labels, fold
 from phonedist.runtime.errors import UserError, counted, listing
 
 LEAST_SCORED_SPEAKERS = 5
@@ -21,7 +21,15 @@ class Classes:
     left_out: dict[str, int] = field(default_factory=dict)
 
 
+def _refuse_empty(truth: Truth, *names: str) -> None:
+    """A training table with no value in it is a failed export, not a wish to skip a stage."""
+    for name in names:
+        if (path := find_labels(truth.data, name)) and not truth.cells(name):
+            raise UserError(f"{path} is empty of labels. Fill it in, or remove it.")
+
+
 def scores_to_learn(truth: Truth, speakers: list[str]) -> dict[str, float]:
+    _refuse_empty(truth, "spk2score", "utt2score")
     known = truth.speaker_scores()
     scores = {speaker: known[speaker] for speaker in speakers if speaker in known}
     if not known:
@@ -35,6 +43,7 @@ def scores_to_learn(truth: Truth, speakers: list[str]) -> dict[str, float]:
 
 
 def classes_to_learn(truth: Truth, speakers: list[str], task: str, l1: str | None, least: int) -> Classes:
+    _refuse_empty(truth, f"spk2{task}")
     known = truth.classes(f"spk2{task}")
     if not known:
         raise NothingToLearnError(f"{truth.data} has no labels in spk2{task}.")
