@@ -28,7 +28,7 @@ def accumulate(
             for column in range(width):
                 total = squares = 0.0
                 for frame in range(offset + phone["start"], offset + phone["end"]):
-                    value = np.float64(frames[frame, column])
+                    value = np.float64(frames[np.uint64(frame), np.uint64(column)])
                     total += value
                     squares += value * value
                 row[1 + column] += total

@@ -5,7 +5,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from phonedist.runtime.kernels import kernel
+from phonedist.runtime.kernels import helper, kernel
 
 CHUNK_BYTES = 1 << 24
 MAX_LINE_BYTES = 1 << 16
@@ -57,17 +57,18 @@ def parse_ctm(text: bytes) -> Ctm:
     return Ctm(lines[:count], keys, symbols, line_count)
 
 
-@kernel
+@helper
 def _intern(data: np.ndarray, at: int, stop: int, pool: np.ndarray, slots: np.ndarray, ends: np.ndarray) -> int:
     """The number of a piece of text in a hash table. `ends[-1]` counts the pieces."""
     code = 0
     for i in range(at, stop):
-        code = (code * 1_000_003 + data[i]) & 0xFFFFFFFF
-    slot = (code * 40_503 >> 8) & (len(slots) - 1)
+        code = code * 33 + data[np.uint64(i)]
+    slot = (code * 0x2545F4914F6CDD1D >> 32) & (len(slots) - 1)
     while slots[slot]:
         known = slots[slot]
-        matched, length = 0, ends[known] - ends[known - 1] - 1
-        while matched < min(length, stop - at) and pool[ends[known - 1] + matched] == data[at + matched]:
+        first, matched = ends[known - 1], 0
+        length = ends[known] - first - 1
+        while matched < min(length, stop - at) and pool[np.uint64(first + matched)] == data[np.uint64(at + matched)]:
             matched += 1
         if matched == length == stop - at:
             return int(known) - 1
@@ -81,13 +82,13 @@ def _intern(data: np.ndarray, at: int, stop: int, pool: np.ndarray, slots: np.nd
     return int(count)
 
 
-@kernel
+@helper
 def _number(data: np.ndarray, at: int, stop: int) -> float:
     """A decimal number with an optional sign and exponent; NaN for anything else."""
     value, scale, digits, fraction = 0.0, 1.0, 0, False
     sign = -1.0 if data[at] == _MINUS else 1.0
     for i in range(at + (data[at] == _MINUS or data[at] == _PLUS), stop):
-        byte = data[i]
+        byte = data[np.uint64(i)]
         if _ZERO <= byte <= _NINE:
             value, digits = 10 * value + (byte - _ZERO), digits + 1
             scale *= 10 if fraction else 1
@@ -118,7 +119,7 @@ def _parse(
         while data[at] != _LF and data[at] != _CR:
             if data[at] > _SPACE:
                 starts[min(fields, 6)] = at
-                while data[at] > _SPACE:
+                while data[np.uint64(at)] > _SPACE:
                     at += 1
                 stops[min(fields, 6)] = at
                 fields += 1

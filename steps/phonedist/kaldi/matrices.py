@@ -69,59 +69,59 @@ def read_headers(data: np.ndarray, offsets: np.ndarray, headers: np.ndarray) -> 
 
 
 @kernel
-def _copy(values: np.ndarray, header: np.void, low: float, step: float, out: np.ndarray) -> bool:
+def _copy(values: np.ndarray, header: np.void, low: float, step: float, out: np.ndarray, at: int) -> bool:
     """Row-major values, each `low + step * value`."""
     check = np.float32(0)
-    for row in range(len(out)):
+    for row in range(header["wanted_rows"]):
         source = values[(header["first_row"] + row) * header["columns"] + header["first_column"] :]
-        for column in range(out.shape[1]):
+        for column in range(len(out)):
             value = np.float32(low + step * source[column])
-            out[row, column] = value
+            out[column, at + row] = value
             check += value * np.float32(0)
     return bool(check == 0)
 
 
 @kernel
-def _expand_quantiles(data: np.ndarray, header: np.void, low: float, step: float, out: np.ndarray) -> None:
+def _expand_quantiles(data: np.ndarray, header: np.void, low: float, step: float, out: np.ndarray, at: int) -> None:
     """Column-major bytes, piecewise linear between four quantiles that stand at 0, 64, 192 and 255."""
     quantiles = data[: 8 * header["columns"]].view(np.uint16)
-    for column in range(out.shape[1]):
+    for column in range(len(out)):
         stored = header["first_column"] + column
         p0, p25 = low + step * quantiles[4 * stored], low + step * quantiles[4 * stored + 1]
         p75, p100 = low + step * quantiles[4 * stored + 2], low + step * quantiles[4 * stored + 3]
         base, lower = np.float32(p0), np.float32((p25 - p0) / 64)
         middle, upper = np.float32((p75 - p25) / 128), np.float32((p100 - p75) / 63)
         codes = data[8 * header["columns"] + stored * header["rows"] + header["first_row"] :]
-        for row in range(len(out)):
+        values = out[column, at : at + header["wanted_rows"]]
+        for row in range(len(values)):
             code = codes[row]
             below, above = np.float32(min(code, np.uint8(64))), np.float32(max(code, np.uint8(192)))
             between = np.float32(code) - below - (above - np.float32(192))
-            out[row, column] = base + lower * below + middle * between + upper * (above - np.float32(192))
+            values[row] = base + lower * below + middle * between + upper * (above - np.float32(192))
 
 
 @kernel
 def decode(data: np.ndarray, headers: np.ndarray, out: np.ndarray) -> int:
-    """Stack the matrices in `out`. Returns the index of the first that holds NaN or infinity, else -1."""
+    """Put the transposed matrices side by side in `out`. Returns the first with NaN or infinity, else -1."""
     row = 0
     for i, header in enumerate(headers):
-        part = out[row : row + header["wanted_rows"]]
-        row += len(part)
+        at, row = row, row + header["wanted_rows"]
         kind, body, count = header["kind"], data[header["at"] :], header["rows"] * header["columns"]
-        if not len(part):
+        if at == row:
             continue
         if kind == FLOAT:
-            finite = _copy(body[: 4 * count].view(np.float32), header, 0.0, 1.0, part)
+            finite = _copy(body[: 4 * count].view(np.float32), header, 0.0, 1.0, out, at)
         elif kind == DOUBLE:
-            finite = _copy(body[: 8 * count].view(np.float64), header, 0.0, 1.0, part)
+            finite = _copy(body[: 8 * count].view(np.float64), header, 0.0, 1.0, out, at)
         else:
             low, span = body[:8].view(np.float32).astype(np.float64)
             finite = np.isfinite(low + span)
             if kind == QUANTILES:
-                _expand_quantiles(body[16:], header, low, span / 65535, part)
+                _expand_quantiles(body[16:], header, low, span / 65535, out, at)
             elif kind == TWO_BYTES:
-                _copy(body[16 : 16 + 2 * count].view(np.uint16), header, low, span / 65535, part)
+                _copy(body[16 : 16 + 2 * count].view(np.uint16), header, low, span / 65535, out, at)
             else:
-                _copy(body[16:], header, low, span / 255, part)
+                _copy(body[16:], header, low, span / 255, out, at)
         if not finite:
             return i
     return -1

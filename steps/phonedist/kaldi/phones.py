@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from phonedist.runtime.errors import UserError, listing
@@ -69,12 +70,13 @@ class SymbolTable:
     def pause_label(self, name: str) -> int | None:
         """SILENCE or NOISE for a name that is no phone."""
         plain = name.lower().strip("<[]+!*").removesuffix(">") if name not in ("<s>", "</s>") else "sil"
-        if self.silences and name not in self.silences and name in self.names():
+        if self.silences and name not in self.silences and name in self.names:
             return None
         if plain in _SILENCES:
             return SILENCE
         return NOISE if plain in _NOISES or name in self.silences else None
 
+    @cached_property
     def names(self) -> list[str]:
         ordered = (self.by_number[number] for number in sorted(self.by_number, key=int))
         return list(dict.fromkeys(split_symbol(s)[0] for s in ordered if s != "<eps>" and s[0] != "#"))

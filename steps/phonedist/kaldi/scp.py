@@ -20,7 +20,7 @@ from phonedist.kaldi.tables import read_table
 from phonedist.runtime.errors import UserError
 
 SURPLUS_ROWS = 3  # how far a range or an alignment may pass the last row
-_BLOCK_VALUES = 1 << 17  # a block stays in the processor's cache
+_BLOCK_VALUES = 1 << 19  # a block stays in the processor's cache
 _ENTRIES_AT_ONCE = 2048
 _RANGE = re.compile(r"(?:(\d{1,9}):(\d{1,9})|:)(?:,(?:(\d{1,9}):(\d{1,9})|:))?")
 
@@ -59,7 +59,11 @@ class Scp:
         blocks = list(self.blocks(first, stop))
         lengths = np.concatenate([[0], *(np.diff(block.bounds) for block in blocks)])
         filled = [block.values for block in blocks if len(block.values)]
-        return Block(first, lengths.cumsum(), np.concatenate([np.empty((0, self.width), np.float32), *filled]))
+        return Block(
+            first,
+            lengths.cumsum(),
+            np.ascontiguousarray(np.concatenate([np.empty((0, self.width), np.float32), *filled])),
+        )
 
     def _read_run(self, low: int, high: int) -> Iterator[Block]:
         source = self._sources[low]
@@ -94,11 +98,11 @@ class Scp:
         cuts = np.flatnonzero(np.diff(bounds[:-1] * self.width // _BLOCK_VALUES)) + 1
         data = np.frombuffer(content, np.uint8)
         for count, (a, b) in enumerate(pairwise([0, *cuts.tolist(), len(headers)]), 1):
-            values = np.empty((bounds[b] - bounds[a], self.width), np.float32)
+            values = np.empty((self.width, bounds[b] - bounds[a]), np.float32)
             if (k := matrices.decode(data, headers[a:b], values)) >= 0:
                 remedy = "Digital silence does this without dither: make the features again with --dither=1"
                 raise self._fault(low + a + k, f"holds NaN or infinity. {remedy}")
-            yield Block(low + a, bounds[a : b + 1] - bounds[a], values)
+            yield Block(low + a, bounds[a : b + 1] - bounds[a], values.T)
             if isinstance(content, mmap.mmap) and (count % 64 == 0 or b == len(headers)):
                 content.madvise(mmap.MADV_DONTNEED)  # or every page read would count as this job's memory
 

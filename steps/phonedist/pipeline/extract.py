@@ -25,6 +25,10 @@ class Request:
     lm_weight: float
     width: int
 
+    @property
+    def ali_folder(self) -> Path:
+        return self.ali if self.ali.is_dir() else self.ali.parent
+
 
 def extract(
     data: Path,
@@ -48,9 +52,9 @@ def extract(
             raise UserError(f"{path} does not exist. Check the path; see --help for what belongs there.")
     request = Request(data, ali, lang, phones, min_frames, frame_shift, min_speech, max_lost, lm_weight, width)
     inputs = [data / name for name in _DATA_FILES.split()]
-    inputs += [(ali if ali.is_dir() else ali.parent) / name for name in _ALI_FILES.split()]
+    inputs += [request.ali_folder / name for name in _ALI_FILES.split()]
     inputs += [(lang or DEFAULT_LANG) / name for name in ("phones.txt", "phones/silence.txt")]
-    inputs += [folder / STAMP for folder in (data, ali)]
+    inputs += [folder / STAMP for folder in (data, request.ali_folder)]
     inputs += [path for path in (ali, phones) if path and path.is_file()]
     with Step(out, {**asdict(request), "cwd": Path.cwd()}, inputs) as step:
         if not step.is_current():

@@ -39,7 +39,7 @@ def merge(
         log.warning("phones lie on digital silence in %s. Make the features with dither", listing(dead))
 
     earlier = losses.read_losses(request.data)
-    aligner = losses.read_losses(request.ali if request.ali.is_dir() else request.ali.parent)
+    aligner = losses.read_losses(request.ali_folder)
     earlier |= {utt: aligner[utt] for utt in table.filter(pl.col("phone_frames") == 0)["utt"] if utt in aligner}
     losses.account(step.draft, step.out, _losses(table), earlier, usable["spk"].to_list(), request.max_lost)
 
@@ -80,7 +80,7 @@ def merge(
     recipe |= {name: index[name] for name in ("frame_shift", "words_from")}
     write_json(
         step.draft / "recipe.json",
-        recipe | {"audio": audio, "our_aligner": (request.ali / "guessed").exists()},
+        recipe | {"audio": audio, "our_aligner": (request.ali_folder / "guessed").exists()},
     )
 
 

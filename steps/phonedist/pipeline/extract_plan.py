@@ -16,7 +16,7 @@ from phonedist.pipeline.extract_merge import merge
 from phonedist.pipeline.splitting import job_count, speaker_ranges
 from phonedist.runtime.errors import UserError, counted, listing
 from phonedist.runtime.files import write_json
-from phonedist.runtime.jobs import run_jobs
+from phonedist.runtime.jobs import is_local, run_jobs
 from phonedist.runtime.step import Step
 
 log = logging.getLogger(__name__)
@@ -33,6 +33,8 @@ def run_extraction(step: Step, request: Request, nj: int, cmd: str | None) -> No
         raise UserError(f"--frame-shift is in seconds, such as 0.01; {shift:g} cannot be right.")
     speaker_count = utterances["spk"].rle_id()[-1] + 1
     nj = job_count(nj, speaker_count)
+    if nj == 1 and is_local(cmd):
+        cmd = None  # this process has the libraries loaded, which saves a second of starting two more
     source = find_alignment(request.ali, shift, request.lm_weight, nj)
     archives = [
         path for name in ("feats", "f0") if name in utterances for path in data_dir.files_named(utterances[name])
@@ -102,7 +104,7 @@ def _interpret(chunks: list[dict[str, Any]], request: Request, source: Alignment
     symbols = sorted(counts["phones"])
     table = _symbol_table(request, source, symbols)
     spelled = dict(zip(symbols, table.spell(symbols, request.ali), strict=True))
-    inventory = table.phones_among(table.names()) or sorted(table.phones_among(spelled.values()))
+    inventory = table.phones_among(table.names) or sorted(table.phones_among(spelled.values()))
     if request.phones:
         inventory = phones.read_inventory(request.phones, table)
     named = {spelled[symbol]: count for symbol, count in counts["phones"].items()}
@@ -139,6 +141,6 @@ def _symbol_table(request: Request, source: AlignmentSource, symbols: list[str])
         raise UserError(f"{request.lang} has no phones.txt. Name a Kaldi lang dir, or leave --lang out.")
     table = phones.SymbolTable.read(found and found / "phones.txt", lang)
     by_name = not all(symbol.isdecimal() for symbol in symbols)
-    if by_name and not request.lang and not {*phones.SymbolTable().phones_among(symbols)} <= {*table.names()}:
+    if by_name and not request.lang and not {*phones.SymbolTable().phones_among(symbols)} <= {*table.names}:
         return phones.SymbolTable()
     return table

@@ -62,6 +62,10 @@ def run_jobs(step: Step, cmd: str | None, function: str, tasks: list[dict[str, A
     return [reply["value"] for reply in replies]
 
 
+def is_local(cmd: str | None) -> bool:
+    return cmd in (None, "run.py", "utils/run.py")
+
+
 def do_job(folder: Path, job: int) -> None:
     """The job's side of `run_jobs`. It must run before any numerical library is imported."""
     with locked(folder / f"{job}.lock"):  # a job of a killed run may still be at work

@@ -1,4 +1,4 @@
-"""The decorator for numerical loops."""
+"""The decorators for numerical loops."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -7,7 +7,15 @@ import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Sums may be reordered; NaN and infinity keep their meaning.
+_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+
 
 def kernel(function: F) -> F:
-    """Compile on first use and cache on disk. Sums may be reordered; NaN and infinity keep their meaning."""
-    return cast(F, numba.njit(function, cache=True, error_model="numpy", fastmath={"contract", "reassoc"}))
+    """Compile on first use, and cache on disk."""
+    return cast(F, numba.njit(function, **_OPTIONS))
+
+
+def helper(function: F) -> F:
+    """A part of a kernel's inner loop. It makes no arrays, so it need not count references to them."""
+    return cast(F, numba.njit(function, **_OPTIONS | {"_nrt": False, "forceinline": True}))
