@@ -4,7 +4,7 @@ import numpy as np
 
 from phonedist.evaluation.truth import Truth
 from phonedist.features.extraction import Extraction
-from phonedist.models.best import accent, grader
+from phonedist.models.best import accent, grader_training
 from phonedist.models.model import Model, Target, Workshop
 from phonedist.runtime.settings import load_settings
 
@@ -30,7 +30,7 @@ def main(scratch, data, distances, embeddings=None):
     target = Target(np.arange(len(values)), numbers, list(classes), truth.utterance_scores())
     model = Model("best", "", extraction.recipe, {"best": load_settings("best")})
     model.notes["encoder"] = extraction.embeddings.encoder
-    lesson = (accent if target.classes else grader).gather(model, extraction, target, Workshop(0, scratch))
+    lesson = (accent if target.classes else grader_training).gather(model, extraction, target, Workshop(0, scratch))
     known, used = lesson if target.classes else lesson.speakers, []
     for part in filter(lambda part: part.split()[0] in known, CLASS_PARTS if target.classes else GRADE_PARTS):
         used += part.split()
@@ -47,7 +47,7 @@ def grade(model, lesson, target, used, seed):
     speakers = {name: block * (name in used) for name, block in lesson.speakers.items()}
     phrases = {name: block for name, block in lesson.phrases.items() if name in used}
     totals = {"score": lesson.targets["score"]}
-    by_phrase, scores = grader.learn(
+    by_phrase, scores = grader_training.learn(
         model, lesson._replace(speakers=speakers, phrases=phrases, targets=totals), target, seed
     )
     return {

@@ -8,7 +8,12 @@ from phonedist.runtime.errors import UserError
 
 def fit(model: Model, data: Extraction, target: Target, workshop: Workshop) -> None:
     model.notes["encoder"] = data.embeddings.encoder
-    (accent if target.classes else grader).fit(model, data, target, workshop)
+    if target.classes:
+        accent.fit(model, data, target, workshop)
+    else:
+        from phonedist.models.best import grader_training  # it needs torch, and grading does not
+
+        grader_training.fit(model, data, target, workshop)
 
 
 def predict(model: Model, data: Extraction) -> Prediction:
