@@ -28,6 +28,7 @@ sys.dont_write_bytecode = True  # nothing is written into utils/
 from run import Request, fail, finish, parse  # noqa: E402
 
 OWN_OPTIONS = ("num-threads", "gpu", "max-jobs-run")
+NEVER_STARTS = {"PartitionConfig", "PartitionTimeLimit", "BadConstraints"}
 SECONDS_BETWEEN_SQUEUES = 5
 
 
@@ -74,7 +75,10 @@ def submit(request: Request, folder: Path) -> str:
 
 def is_queued(array: str) -> bool:
     """A controller that does not answer is no sign that the jobs are over."""
-    squeue = subprocess.run(["squeue", "--noheader", "--jobs", array], capture_output=True, text=True)
+    squeue = subprocess.run(["squeue", "--noheader", "--format=%r", "--jobs", array], capture_output=True, text=True)
+    for reason in NEVER_STARTS.intersection(squeue.stdout.split()):
+        subprocess.run(["scancel", array])
+        fail(f"job {array} can never start ({reason}). Ask for fewer threads or less memory or time, in cmd.sh.")
     return bool(squeue.stdout.strip()) if squeue.returncode == 0 else "Invalid job id" not in squeue.stderr
 
 

@@ -65,6 +65,11 @@ def test_options_reach_slurm(tmp_path):
     )
 
 
+def test_a_job_that_can_never_start_is_not_waited_for(tmp_path):
+    said = run("utils/slurm.py", "--num-threads", 999, "a.log", "true", cwd=tmp_path, fails=True)
+    assert "never start" in said or "refused" in said
+
+
 def test_a_cancelled_job_fails(tmp_path):
     launcher = sleeper(tmp_path, "phonedist-cancelled")
     shell("scancel --name phonedist-cancelled")
