@@ -18,4 +18,5 @@ def kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """A part of a kernel's inner loop. It makes no arrays, so it need not count references to them."""
-    return cast(F, numba.njit(function, **_OPTIONS | {"_nrt": False, "forceinline": True}))
+    options: dict[str, Any] = {**_OPTIONS, "_nrt": False, "forceinline": True}
+    return cast(F, numba.njit(function, **options))
