@@ -16,6 +16,7 @@ UNFAMILIAR = "unlike the training speakers"
 _WATCHED = ("fluency", "duration", "gop", "encoder", "embedding", "speaker_means")
 _NOVELTY_MARGIN = 1.25
 _CHANCE_DEVIATIONS = 1.0
+_ENCODER_MISMATCH = -1.5  # nine in ten unrelated sentences lie below; it holds where no training speaker is as weak
 
 
 def fit_intervals(scores: np.ndarray, truth: np.ndarray, sizes: np.ndarray, scatter: float) -> Weights:
@@ -87,6 +88,7 @@ class Doubt:
     def mismatches(self, evidence: Evidence, groups: np.ndarray) -> np.ndarray:
         """Which groups of phones match their text worse than the weakest speakers do, beyond chance."""
         lowest, deviation = self._w["match"]
+        lowest = min(lowest, _ENCODER_MISMATCH) if "encoder_0" in evidence.measures else lowest
         sizes = np.bincount(groups)
         return group_means(evidence.match, groups, len(sizes)) < lowest - _CHANCE_DEVIATIONS * deviation / np.sqrt(
             sizes
