@@ -65,7 +65,7 @@ def test_a_users_file_is_never_replaced(source, tmp_path):
 def test_settings_overlay_the_defaults(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "conf").mkdir()
-    (tmp_path / "conf/dnn.toml").write_text("layers = 2\nunits = 7\n")
+    (tmp_path / "conf/dnn.toml").write_text("layers = 2\nunits = 7\n[choices]\n")
     settings = load_settings("dnn", "dnn.units=9 gp.features=pdf")
     assert (settings["layers"], settings["units"], settings["dropout"]) == (2, 9, 0.5)
 

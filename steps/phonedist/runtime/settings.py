@@ -37,7 +37,8 @@ def load_settings(section: str, overrides: str = "") -> Settings:
     settings = read_toml(default)
     for path in filter(Path.exists, others):
         for name, value in read_toml(path).items():
-            _assign(settings, name, value, str(path))
+            if name != "choices":  # a copy of the default file has them too
+                _assign(settings, name, value, str(path))
     for override in overrides.split():
         key, _, text = override.partition("=")
         owner, _, name = key.partition(".")
