@@ -10,7 +10,7 @@ from pocketsphinx import Decoder
 from phonedist.speech.audio import UnusableError
 from phonedist.speech.lexicon import Lexicon
 from phonedist.speech.recordings import MODEL_RATE
-from phonedist.speech.signal import is_narrowband, levelled
+from phonedist.speech.signal import is_narrowband, levelled, may_hold_speech
 
 FRAMES_A_SECOND = 100
 _HOP = MODEL_RATE // FRAMES_A_SECOND
@@ -18,6 +18,7 @@ _BEAMS = (1e-60, 1e-150, 0.0)  # each retry is looser, and the last prunes nothi
 _WHOLE_FRAMES, _PIECE_FRAMES = 7500, 3000  # the phone pass needs memory for frames times phones
 _NATS_A_POINT = 1024 * math.log(1.0001)
 _MOST_PHONES_A_SECOND = 30
+_LEAST_MEAN_FRAMES = 4.5  # nobody speaks so fast: the search has squeezed in words that are not there
 
 
 class Span(NamedTuple):
@@ -54,6 +55,8 @@ class Aligner:
         as a share of the best state's."""
         if not words:
             raise UnusableError("its text has no words")
+        if not may_hold_speech(samples, MODEL_RATE):
+            raise UnusableError("it holds no speech")
         phone_count = sum(len(self._learn(word)[0].split()) for word in words)
         if phone_count > _MOST_PHONES_A_SECOND * len(samples) / MODEL_RATE:
             raise UnusableError("its text is too long for its recording")
@@ -62,6 +65,8 @@ class Aligner:
             more_phones, more_words = self._align(pcm[first * _HOP : stop * _HOP], part)
             phones += [span._replace(start=first + span.start) for span in more_phones]
             timed += [span._replace(start=first + span.start) for span in more_words]
+        if np.mean([span.frames for span in phones if "_" in span.symbol]) < _LEAST_MEAN_FRAMES:
+            raise UnusableError("its words were not found in it")
         return phones, timed
 
     def _learn(self, word: str) -> list[str]:
