@@ -14,7 +14,7 @@ NOISY = "the recording is noisy"
 UNFAMILIAR = "unlike the training speakers"
 
 _WATCHED = ("fluency", "duration", "gop", "encoder", "embedding", "speaker_means")
-_NOVELTY_MARGIN = 1.25
+_NOVELTY_MARGIN, _ALIEN_MARGIN = 1.25, 1.6
 _CHANCE_DEVIATIONS = 1.0
 _ENCODER_MISMATCH = -1.5  # nine in ten unrelated sentences lie below; it holds where no training speaker is as weak
 
@@ -45,7 +45,9 @@ def warning_signs(evidence: Evidence) -> list[float]:
     return [match.mean(), max(scatter, match.var()), np.ptp(np.quantile(energy, [0.05, 0.95]))]
 
 
-def fit_referral(speakers: Blocks, signs: np.ndarray, sizes: np.ndarray, scores: np.ndarray) -> Weights:
+def fit_referral(
+    speakers: Blocks, phrases: Blocks, signs: np.ndarray, sizes: np.ndarray, scores: np.ndarray
+) -> Weights:
     """The limits lie a margin beyond nearly all the training speakers."""
     match, scatter, contrast = signs.T
     weights = {
@@ -59,18 +61,21 @@ def fit_referral(speakers: Blocks, signs: np.ndarray, sizes: np.ndarray, scores:
             f"{name}.mean": speakers[name].mean(axis=0),
             f"{name}.variance": speakers[name].var(axis=0),
         }
+    if "embedding" in phrases:
+        weights["most_alien"] = np.array(_ALIEN_MARGIN * np.quantile(_strays(weights, phrases, "embedding"), 0.99))
     novelty = _novelty(weights, speakers, sizes)
     return weights | {"most_novelty": np.array(_NOVELTY_MARGIN * (1 + 10 / len(sizes)) * np.quantile(novelty, 0.98))}
 
 
+def _strays(w: Weights, blocks: Blocks, name: str) -> np.ndarray:
+    """Each row's mean squared standard score among the training speakers."""
+    variance = w[f"{name}.variance"]
+    return ((blocks[name] - w[f"{name}.mean"]) ** 2 / (variance + 0.01 * variance.mean() + 1e-12)).mean(axis=1)
+
+
 def _novelty(w: Weights, speakers: Blocks, sizes: np.ndarray) -> np.ndarray:
-    """The mean squared standard score. Features from little speech are expected to stray further."""
-    strays = []
-    for name in filter(lambda name: f"{name}.mean" in w, _WATCHED):
-        variance = w[f"{name}.variance"]
-        strays.append(
-            ((speakers[name] - w[f"{name}.mean"]) ** 2 / (variance + 0.01 * variance.mean() + 1e-12)).mean(axis=1)
-        )
+    """Features from little speech are expected to stray further."""
+    strays = [_strays(w, speakers, name) for name in _WATCHED if f"{name}.mean" in w]
     return np.mean(strays, axis=0) * np.sqrt(np.minimum(1, sizes / w["usual_size"]))
 
 
@@ -86,13 +91,17 @@ class Doubt:
         return np.minimum(scores, self._w["cap"])
 
     def mismatches(self, evidence: Evidence, groups: np.ndarray) -> np.ndarray:
-        """Which groups of phones match their text worse than the weakest speakers do, beyond chance."""
+        """Which groups of phones match their text worse than the weakest speakers do, or are not speech at all."""
         lowest, deviation = self._w["match"]
         lowest = min(lowest, _ENCODER_MISMATCH) if "encoder_0" in evidence.measures else lowest
         sizes = np.bincount(groups)
-        return group_means(evidence.match, groups, len(sizes)) < lowest - _CHANCE_DEVIATIONS * deviation / np.sqrt(
+        is_off = group_means(evidence.match, groups, len(sizes)) < lowest - _CHANCE_DEVIATIONS * deviation / np.sqrt(
             sizes
         )
+        if "most_alien" in self._w:  # music is far from every phone alike, so it matches no worse than speech
+            is_alien = _strays(self._w, evidence.phrases, "embedding") > self._w["most_alien"]
+            is_off |= group_means(is_alien[evidence.sample.phrase], groups, len(sizes)) > 0.5
+        return is_off
 
     def reasons(self, evidence: Evidence, speaker: Blocks, utterance_is_off: np.ndarray) -> list[str]:
         size = len(evidence.sample.labels)

@@ -150,7 +150,7 @@ def learn(model: Model, lesson: Lesson, target: Target, seed: int) -> tuple[np.n
     scores = blend(model, means, whole[np.searchsorted(some, rows), 0], lesson.sizes[rows])
     scatter = slope**2 * np.mean((by_phrase - means[owners]) ** 2) * np.median(lesson.sizes[rows] / np.bincount(owners))
     model.put("doubt", doubt.fit_intervals(scores, truth, lesson.sizes[rows], scatter))
-    model.put("doubt", doubt.fit_referral(lesson.speakers, lesson.signs, lesson.sizes, target.values))
+    model.put("doubt", doubt.fit_referral(lesson.speakers, lesson.phrases, lesson.signs, lesson.sizes, target.values))
     proficient = lesson.speakers["distances"][target.values >= np.quantile(target.values, 0.75)]
     model.weights["proficient"] = np.stack([proficient.mean(axis=0), proficient.std(axis=0)])
     return by_phrase, scores
