@@ -53,13 +53,13 @@ class Instances:
 
 
 class InstanceReader:
-    """Frames are normalised by their own speaker. Speakers stay in memory only while there is room."""
+    """Frames are normalised by their own speaker. A small set stays in memory; a large one is read as needed."""
 
     def __init__(self, data: Extraction, settings: Settings) -> None:
         self.data, self.offsets = data, context_offsets(settings)
         longest = data.table["seconds"].to_numpy().max() / data.recipe["frame_shift"]
         size = longest * (4 * data.recipe["width"] * len(self.offsets) + 8)
-        self.read = lru_cache(maxsize=int(_CACHE_BYTES // size))(self._read)
+        self.read = lru_cache(maxsize=None if size * len(data.speakers) < _CACHE_BYTES else 0)(self._read)
 
     def _read(self, speaker: int) -> Instances:
         speech = self.data.speech(speaker)
