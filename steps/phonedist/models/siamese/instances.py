@@ -1,5 +1,6 @@
 """Phone instances, read from disk a speaker at a time."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -59,7 +60,10 @@ class InstanceReader:
         self.data, self.offsets = data, context_offsets(settings)
         longest = data.table["seconds"].to_numpy().max() / data.recipe["frame_shift"]
         size = longest * (4 * data.recipe["width"] * len(self.offsets) + 8)
-        self.read = lru_cache(maxsize=None if size * len(data.speakers) < _CACHE_BYTES else 0)(self._read)
+        fits = size * len(data.speakers) < _CACHE_BYTES
+        self.read = lru_cache(maxsize=None if fits else 0)(self._read)
+        if not fits:  # torch keeps a plan for each batch shape, which over a long run takes gigabytes
+            os.environ.update(ONEDNN_PRIMITIVE_CACHE_CAPACITY="0", LRU_CACHE_CAPACITY="1")
 
     def _read(self, speaker: int) -> Instances:
         speech = self.data.speech(speaker)
