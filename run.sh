@@ -44,6 +44,7 @@ config=             # shell file that sets any of these options
 if runs 0 && [[ -n $corpus ]]; then
   "$root/local/prepare_$corpus.sh" ${corpus_dir:+--corpus-dir "$corpus_dir"} "data/$corpus"
 fi
+stop_if_finished
 plan_models
 
 for i in "${!names[@]}"; do
@@ -105,6 +106,6 @@ fi
 
 if runs 8; then
   "$steps/report.sh" --systems "$systems" --cmd "$train_cmd" "$train" "$test" "$exp"
-  cat "$exp/RESULTS.md"
-  say "done: see $exp/report.html, RESULTS.md and results.json"
 fi
+call rerun:record exp="$exp" state="$state"
+show_results

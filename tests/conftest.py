@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from phonedist.runtime.errors import UserError
-from phonedist.speech.hub import find_whisper
+from phonedist.speech.whisper.hub import find_whisper
 from support import make_recipe_dir
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)

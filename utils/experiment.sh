@@ -47,6 +47,25 @@ features=("${sources[@]}")
 
 load_environment
 
+show_results() {
+  if runs 8; then
+    cat "$exp/RESULTS.md"
+    say "done: see $exp/report.html, RESULTS.md and results.json"
+  fi
+}
+
+# Ends the run if one with these options has finished and nothing has changed since. Else sets `state`.
+stop_if_finished() {
+  local name options=
+  while read -r name _; do options+="$name=${!name}"$'\n'; done < <(declared_options)
+  state=$(call rerun:state exp="$exp" train="$train" tests="$test" options="$options")
+  if [[ $state == finished ]]; then
+    say "$exp is up to date"
+    show_results
+    exit
+  fi
+}
+
 # Checks the sets, lists in `models` each TASK/SYSTEM that the labels allow, and takes the lock on EXP.
 plan_models() {
   local planned

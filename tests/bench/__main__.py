@@ -4,6 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 BENCHMARKS = {
+    "speed": "time and memory of everything, at each size and shape; takes some of the PARTS in speed.py",
     "extraction": "stage 3 beside plain kaldiio and Kaldi's compute-cmvn-stats; takes HOURS",
     "siamese": "a training step beside pack_padded_sequence; takes DISTANCES",
     "audio": "PLP beside Kaldi's, and each audio stage in multiples of real time",
@@ -14,7 +15,7 @@ BENCHMARKS = {
 
 parser = argparse.ArgumentParser(
     prog="python -m bench",
-    description="Needs PHONEDIST_CORPORA and, for Kaldi's side, its binaries on PATH.",
+    description="Needs PHONEDIST_CORPORA, GNU time and, for Kaldi's side, its binaries on PATH.",
     epilog="\n".join(f"{name:11} {summary}" for name, summary in BENCHMARKS.items()),
     formatter_class=argparse.RawDescriptionHelpFormatter,
 )

@@ -17,7 +17,7 @@ def test_reads_what_python_reads(rows, space, end, marked):
     ctm = parse_ctm(text.encode())
     assert len(ctm.lines) == len(rows)
     for line, (utt, start, duration, symbol, _) in zip(ctm.lines, rows, strict=True):
-        assert (ctm.keys[line["key"]].split()[0], ctm.symbols[line["symbol"]]) == (utt, symbol)
+        assert (ctm.keys[int(line["key"])], ctm.symbols[line["symbol"]]) == (f"{utt} 1", symbol)
         expected = [float(start), float(start) + float(duration)]
         assert [line["start"], line["end"]] == pytest.approx(expected)
 

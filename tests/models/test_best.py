@@ -41,7 +41,7 @@ def test_phrases_keep_every_spoken_frame_in_order(spans):
     phones["end"] = np.cumsum(gaps + lengths)
     phones["start"] = phones["end"] - lengths
     frames = np.arange(phones["end"][-1] + 70, dtype=np.float32)[:, None]
-    whole = Speech(0, np.array([0, len(frames)]), frames, phones, phones[::3].copy(), np.empty(0))
+    whole = Speech(np.array([0, len(frames)]), frames, phones, phones[::3].copy(), np.empty(0))
     cut = cut_phrases(whole).speech
     np.testing.assert_array_equal(cut.frames[cut.spoken_rows], frames[whole.spoken_rows])
     assert np.bincount(cut.spoken["utterance"]).max() <= 40

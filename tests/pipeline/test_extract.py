@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import struct
 from itertools import combinations
 
 import numpy as np
@@ -13,7 +14,7 @@ from phonedist.kaldi import alignment_source, ctm
 from phonedist.pipeline import extract_plan
 from phonedist.pipeline.extract import extract
 from phonedist.runtime.errors import UserError
-from support import ROOT, arks, formula, table, write_data, write_features, write_table
+from support import ROOT, arks, formula, run, table, write_data, write_features, write_table
 
 SPANS = [
     ("SIL", 0, 29),
@@ -249,3 +250,14 @@ def test_a_rewritten_ark_is_noticed(data):
     extracted(data)
     write_features(data, FEATURES)
     assert_right(extracted(data))
+
+
+@pytest.mark.parametrize(("rows", "fault"), [(10**9, "past the limit of 50,000,000 rows"), (49_000_000, "is cut off")])
+def test_a_huge_header_is_refused_under_a_memory_cap(home, rows, fault):
+    """Believing the header would take 52 or 2.5 GB."""
+    with (home / "data/test/feats.ark").open("r+b") as ark:
+        ark.seek(len("b000-0 "))
+        ark.write(b"\0BFM " + struct.pack("<bibi", 4, rows, 4, 13))
+    command = f"ulimit -d 2000000; {ROOT}/steps/extract_phone_distances.sh --nj 1 data/test data/test out"
+    said = run("/bin/bash", "-c", command, cwd=home, fails=True)
+    assert "'b000-0'" in said and fault in said

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import signal
 import subprocess
 import time
@@ -62,6 +63,18 @@ def test_a_change_redoes_just_what_depends_on_it(home):
     ctm = home / "data/train/phone.ctm"
     ctm.write_text(ctm.read_text().replace("UW", "AA"))
     assert "phone.ctm has changed" in run("run.sh", *OPTIONS, "--stage", 5, cwd=home, fails=True)
+
+
+def test_a_finished_run_notices_new_labels_and_lost_results(home):
+    (labels := home / "data/train/spk2l1").rename(home / "later")
+    options = [*OPTIONS, "--systems", "gp pdf", "--set", "dnn.units=8 dnn.iterations=2", "--stop-stage", 6]
+    run("run.sh", *options, cwd=home)
+    (home / "later").rename(labels)
+    assert "making exp/phonedist/l1/pdf/model" in run("run.sh", *options, cwd=home)
+    shutil.rmtree(home / "exp/phonedist/grade/gp/test")
+    assert "making exp/phonedist/grade/gp/test" in run("run.sh", *options, cwd=home)
+    (home / "exp/phonedist/grade/gp/test/spk2score").write_text("b000 1\n")
+    assert "making exp/phonedist/grade/gp/test" in run("run.sh", *options, cwd=home)
 
 
 @pytest.mark.parametrize(

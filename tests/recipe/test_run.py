@@ -54,7 +54,8 @@ def test_outputs_have_their_documented_form(exp):
 
 
 def test_a_rerun_does_nothing(exp, planted):
-    assert "making" not in recipe(planted, "--exp", exp, "--scale", "bulats")
+    assert f"run.sh: {exp} is up to date" in recipe(planted, "--exp", exp, "--scale", "bulats")
+    assert "making" not in recipe(planted, "--exp", exp, "--scale", "bulats", "--stop-stage", 7)
 
 
 @pytest.mark.parametrize("model", [*(f"grade/{system}" for system in GRADERS), "l1/best", "country/pdf"])

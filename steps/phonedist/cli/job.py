@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from phonedist.runtime.jobs import do_job
+from phonedist.runtime.jobs import serve
 
 
 def run(arguments: list[str]) -> None:
@@ -11,4 +11,4 @@ def run(arguments: list[str]) -> None:
     parser.add_argument("folder", type=Path, help="where the step left its orders")
     parser.add_argument("job", type=int, help="which order, from 1")
     options = parser.parse_args(arguments)
-    do_job(options.folder, options.job)
+    serve(options.folder, options.job)

@@ -1,6 +1,7 @@
 """The `phonedist` command: picks a subcommand, and turns faults into one-line messages."""
 
 import argparse
+import gc
 import io
 import os
 import signal
@@ -33,6 +34,7 @@ def main() -> None:
     start_logging(name)
     if isinstance(sys.stdout, io.TextIOWrapper):  # names must print in any locale
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(100_000)  # importing makes many objects and no garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     def fail(message: object, status: int = 1) -> NoReturn:
@@ -50,3 +52,5 @@ def main() -> None:
         fail("out of memory. Ask for more with --mem in cmd.sh, or raise --nj.")
     except KeyboardInterrupt:
         fail("interrupted. Run the same command again to resume.", 130)
+    finally:
+        gc.freeze()  # or Python would spend a tenth of a second on the libraries' objects as it exits

@@ -7,7 +7,7 @@ import numpy as np
 from phonedist.evaluation.metrics import agreement, mean_estimate
 from phonedist.evaluation.scales import Scale
 from phonedist.evaluation.truth import Truth
-from phonedist.kaldi.label_names import ASPECTS, RATING_TABLES
+from phonedist.kaldi.file_names import ASPECTS, RATING_TABLES
 
 LEAST_IN_GROUP = 5
 

@@ -8,7 +8,7 @@ from statistics import fmean
 from phonedist.evaluation.scales import Scale, load_scale
 from phonedist.kaldi import labels
 from phonedist.kaldi.data_dir import read_utterances
-from phonedist.kaldi.label_names import ASPECTS
+from phonedist.kaldi.file_names import ASPECTS
 from phonedist.kaldi.phones import split_symbol
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.files import read_text

@@ -32,6 +32,12 @@ class Extraction:
     def distances(self) -> np.ndarray:
         return read_vectors(self.folder / "distances.scp")
 
+    @cached_property
+    def spellings(self) -> list[str]:
+        """The word that each label stands for. It is empty if the words are unknown, or only numbered."""
+        words: list[str] = self.aligned.index["words"]
+        return [] if all(map(str.isdecimal, words)) else words
+
     def fluency(self, names: list[str]) -> np.ndarray:
         stored = read_text(self.folder / "fluency.txt").split()
         return read_vectors(self.folder / "fluency.scp")[:, [stored.index(name) for name in names]]

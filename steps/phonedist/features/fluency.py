@@ -9,7 +9,7 @@ import numpy as np
 from phonedist.kaldi.aligned_speech import Speech
 from phonedist.kaldi.phones import NOISE, SILENCE, is_vowel
 from phonedist.kaldi.words import FILLER, PARTIAL
-from phonedist.runtime.kernels import helper, kernel
+from phonedist.runtime.kernels import loop
 
 LONG_SILENCE_SECONDS = 0.5
 _DIGITAL_SILENCE = -15.942  # Kaldi's floor of log energy
@@ -32,14 +32,14 @@ def vowel_mask(phones: list[str]) -> np.ndarray:
     return np.array([is_vowel(name) for name in phones])
 
 
-@helper
+@loop
 def _count(tallies: np.ndarray, utterance: int, column: int, value: float) -> None:
     tallies[utterance, column] += 1
     tallies[utterance, column + 1] += value
     tallies[utterance, column + 2] += value * value
 
 
-@kernel
+@loop
 def _tally(
     frames: np.ndarray,
     f0: np.ndarray,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from phonedist.features.groups import group_means
-from phonedist.runtime.kernels import kernel
+from phonedist.runtime.kernels import kernel, loop
 
 MISSING = -1.0
 VARIANCE_FLOOR = 1e-4  # a share of the speaker's own variance, so that scaling the features changes nothing
@@ -14,7 +14,7 @@ def empty_stats(owners: int, phones: int, width: int) -> np.ndarray:
     return np.zeros((owners, phones, 1 + 2 * width))
 
 
-@kernel
+@loop
 def accumulate(
     frames: np.ndarray, bounds: np.ndarray, phones: np.ndarray, owners: np.ndarray, stats: np.ndarray
 ) -> None:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from phonedist.runtime.kernels import kernel
+from phonedist.runtime.kernels import loop
 
 
-@kernel
+@loop
 def _add_rows(values: np.ndarray, groups: np.ndarray, sums: np.ndarray) -> None:
     for row, group in enumerate(groups):
         for column in range(values.shape[1]):
@@ -26,3 +26,8 @@ def standardised(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
     spread = reference.std(axis=0, dtype=np.float64)
     gain = 1 / np.where(spread > 1e-9, spread, np.inf)
     return (values - reference.mean(axis=0, dtype=np.float64).astype(np.float32)) * gain.astype(np.float32)
+
+
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))

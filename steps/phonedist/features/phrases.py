@@ -55,5 +55,5 @@ def cut_phrases(speech: Speech) -> Phrases:
 
     rows, bounds = rows_of(lows, highs - lows), np.append(0, (highs - lows).cumsum())
     phones, words = moved(speech.phones[speech.phones["label"] != SILENCE]), moved(speech.words)
-    cut = Speech(0, bounds, speech.frames[rows], phones, words, speech.f0[rows] if len(speech.f0) else speech.f0)
+    cut = Speech(bounds, speech.frames[rows], phones, words, speech.f0[rows] if len(speech.f0) else speech.f0)
     return Phrases(cut, utterances, lows - speech.bounds[utterances])

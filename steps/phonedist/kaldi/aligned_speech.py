@@ -17,12 +17,14 @@ from phonedist.kaldi.scp import Block, Scp
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.files import read_json
 
+Tiers = dict[str, tuple[np.ndarray, np.ndarray]]  # the intervals of phones and of words, with their `edges_of`
+_NO_PITCH = np.empty((0, 1), np.float32)
+
 
 @dataclass
 class Speech:
-    """Consecutive utterances, numbered from 0. Utterance k has the frames `bounds[k]` to `bounds[k + 1]`."""
+    """Utterances, numbered from 0. Utterance k has the frames `bounds[k]` to `bounds[k + 1]`."""
 
-    first: int
     bounds: np.ndarray
     frames: np.ndarray
     phones: np.ndarray
@@ -67,33 +69,54 @@ class AlignedSpeech:
         self._chunks: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
     def read(self, first: int, stop: int) -> Speech:
-        return next(self.stream(first, stop, at_once=True))
+        features, f0 = self._everything
+        return self._joined(features.read(first, stop), f0, self._tiers(first, stop), np.arange(stop - first), first)
 
-    def stream(self, first: int, stop: int, *, at_once: bool = False) -> Iterator[Speech]:
-        """The utterances, in pieces small enough for the processor's cache."""
-        features = self._scp("feats", first, stop, self.width)
-        f0 = self._scp("f0", first, stop, 1) if "f0" in self.utterances.columns else None
+    def stream(self, first: int, stop: int) -> Iterator[tuple[np.ndarray, Speech]]:
+        """Pieces small enough for the processor's cache, each with the numbers of its utterances, from `first`.
+
+        They come ark by ark, since a speaker's utterances may be spread over many.
+        """
+        (features, f0), tiers = self._readers(self.utterances[first:stop]), self._tiers(first, stop)
+        order = features.ark_by_ark()
+        for reader in filter(None, (features, f0)):
+            reader.reorder(order)
+        for block in features.blocks():
+            self.width, chosen = features.width, order[block.first : block.first + len(block.bounds) - 1]
+            yield chosen, self._joined(block, f0, tiers, chosen, first)
+
+    @cached_property
+    def _everything(self) -> tuple[Scp, Scp | None]:
+        return self._readers(self.utterances)
+
+    def _readers(self, table: pl.DataFrame) -> tuple[Scp, Scp | None]:
+        def reader(column: str, width: int) -> Scp:
+            entries = table.select(key="utt", value=column, line=f"{column}_line")
+            return Scp(Path(self.index["data"]) / f"{column}.scp", entries, Path(self.index["cwd"]), width)
+
+        return reader("feats", self.width), reader("f0", 1) if "f0" in table.columns else None
+
+    def _joined(self, block: Block, f0: Scp | None, tiers: Tiers, chosen: np.ndarray, first: int) -> Speech:
+        fitted = []
+        for name, (spans, edges) in tiers.items():
+            found, faulty = intervals.fit(spans, edges, chosen, block.bounds)
+            if faulty >= 0:
+                frames = np.diff(block.bounds)[chosen == spans[faulty]["utterance"]][0]
+                raise self._misfit(name, spans[faulty], frames, first)
+            fitted.append(found)
+        pitch = f0.read(block.first, block.first + len(chosen)) if f0 else Block(0, block.bounds, _NO_PITCH)
+        if f0 and not np.array_equal(pitch.bounds, block.bounds):
+            raise UserError(f"{f0.path} does not match feats.scp. Remove it, or make both again.")
+        return Speech(block.bounds, block.values, fitted[0], fitted[1], pitch.values[:, 0])
+
+    def _tiers(self, first: int, stop: int) -> Tiers:
         phones, words = self._tier("phones", first, stop), self._tier("words", first, stop)
         if self.index["words_from"] != "word.ctm" or self.index["has_marks"]:
             words = _with_derived_words(phones, words, stop - first)
         else:  # without words, the utterance would look disfluent
             phones = phones[np.isin(phones["utterance"], words["utterance"]) | (phones["label"] == NOISE)]
-        edges = [np.searchsorted(tier["utterance"], np.arange(stop - first + 1)) for tier in (phones, words)]
-        for block in [features.read()] if at_once else features.blocks():
-            low, high = block.first, block.first + len(block.bounds) - 1
-            self.width = features.width
-            fitted = [
-                self._fit(tier[edge[low] : edge[high]], name, block, first)
-                for tier, edge, name in zip((phones, words), edges, ("phones", "words"), strict=True)
-            ]
-            pitch = f0.read(low, high) if f0 else Block(low, block.bounds, np.empty((0, 1), np.float32))
-            if f0 and not np.array_equal(pitch.bounds, block.bounds):
-                raise UserError(f"{f0.path} does not match feats.scp. Remove it, or make both again.")
-            yield Speech(first + low, block.bounds, block.values, fitted[0], fitted[1], pitch.values[:, 0])
-
-    def _scp(self, column: str, first: int, stop: int, width: int) -> Scp:
-        table = self.utterances[first:stop].select(key="utt", value=column, line=f"{column}_line")
-        return Scp(Path(self.index["data"]) / f"{column}.scp", table, Path(self.index["cwd"]), width)
+        both = {"phones": phones, "words": words}
+        return {name: (spans, intervals.edges_of(spans, stop - first)) for name, spans in both.items()}
 
     def _tier(self, tier: str, first: int, stop: int) -> np.ndarray:
         parts = []
@@ -111,19 +134,15 @@ class AlignedSpeech:
             count += intervals.interpret(lines, meanings, first, found[count:])
         return in_order(found[:count]) if len(parts) > 1 else found[:count]
 
-    def _fit(self, spans: np.ndarray, tier: str, block: Block, first: int) -> np.ndarray:
-        count, faulty = intervals.fit(spans, block.first, block.bounds)
-        if faulty < 0:
-            return spans[:count]
-        span, shift = spans[faulty], self.index["frame_shift"]
-        frames = np.diff(block.bounds)[span["utterance"] - block.first]
+    def _misfit(self, tier: str, span: np.void, frames: int, first: int) -> UserError:
+        shift = self.index["frame_shift"]
         place = f"{self.index['ali']}: the {tier} of '{self.utterances['utt'][first + int(span['utterance'])]}'"
         if span["end"] > frames + intervals.SURPLUS_ROWS:
-            raise UserError(
+            return UserError(
                 f"{place} run to {span['end'] * shift:.2f} s, but its {frames} frames end at {frames * shift:.2f} "
                 "s. Check --frame-shift, and that the alignment was made from these features."
             )
-        raise UserError(f"{place} overlap at {span['start'] * shift:.2f} s. Give each utterance one alignment.")
+        return UserError(f"{place} overlap at {span['start'] * shift:.2f} s. Give each utterance one alignment.")
 
 
 def _with_derived_words(phones: np.ndarray, words: np.ndarray, utterance_count: int) -> np.ndarray:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phonedist.kaldi.data_dir import read_frame_shift, read_number
+from phonedist.kaldi.file_names import ctm_in
 from phonedist.runtime.errors import UserError
 
 _LEAST_PIECE_BYTES = 1 << 22
@@ -38,20 +39,16 @@ def find_alignment(ali: Path, frame_shift: float, lm_weight: float, jobs: int) -
     archives = sorted(ali.glob("ali.*.gz")) or sorted(ali.glob("lat.*.gz"))
     if archives:
         source = _from_kaldi(ali, archives, frame_shift, lm_weight)
-    elif ctm := (_ctm_in(ali, "phone") if ali.is_dir() else ali):
+    elif ctm := (ctm_in(ali) if ali.is_dir() else ali):
         source = AlignmentSource(folder, _ctm_pieces("phones", ctm, frame_shift, jobs), [ctm])
     elif grids := sorted(path for path in ali.rglob("*") if path.suffix.lower() == ".textgrid"):
         return _from_textgrids(ali, grids, frame_shift)
     else:
         raise UserError(f"{ali} has no phone.ctm, ali.*.gz, lat.*.gz or TextGrids. Align the data first.")
-    if words := _ctm_in(folder, "word"):
+    if words := ctm_in(folder, "word"):
         source.pieces += _ctm_pieces("words", words, frame_shift, jobs)
         source.files.append(words)
     return source
-
-
-def _ctm_in(folder: Path, stem: str) -> Path | None:
-    return next(filter(Path.exists, (folder / f"{stem}.ctm", folder / f"{stem}.ctm.gz")), None)
 
 
 def _ctm_pieces(tier: str, path: Path, frame_shift: float, jobs: int) -> list[Piece]:

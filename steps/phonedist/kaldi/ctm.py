@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import IO, NamedTuple
 
 import numpy as np
+import polars as pl
 
-from phonedist.runtime.kernels import helper, kernel
+from phonedist.runtime.kernels import kernel, loop
 
 CHUNK_BYTES = 1 << 24
 MAX_LINE_BYTES = 1 << 16
@@ -23,7 +24,7 @@ class Ctm(NamedTuple):
     """`lines` refer by index to `keys`, each of which is `id channel`, and to `symbols`."""
 
     lines: np.ndarray
-    keys: list[str]
+    keys: pl.Series
     symbols: list[str]
     line_count: int
 
@@ -48,16 +49,15 @@ def parse_ctm(text: bytes) -> Ctm:
     if failed_at >= 0:
         raise BadLineError(line_count, text[failed_at : failed_at + 100].splitlines()[0].decode(errors="replace"))
     try:
-        keys, symbols = (
-            pool[: end[end[-1]]].tobytes().decode().split("\n")[:-1] for pool, end in zip(pools, ends, strict=True)
-        )
+        keys, symbols = (pool[: end[end[-1]]].tobytes().decode() for pool, end in zip(pools, ends, strict=True))
     except UnicodeDecodeError as error:
         at = max(text.find(error.object[error.start : error.end]), 0)
         raise BadLineError(text.count(b"\n", 0, at) + 1, "(not UTF-8)") from None
-    return Ctm(lines[:count], keys, symbols, line_count)
+    spaced = pl.Series([keys]).str.replace_all(r"[\x01-\t\v- ]{2,}|[\x01-\t\v-\x1f]", " ").str.split("\n")[0][:-1]
+    return Ctm(lines[:count], spaced, symbols.split("\n")[:-1], line_count)
 
 
-@helper
+@loop
 def _intern(data: np.ndarray, at: int, stop: int, pool: np.ndarray, slots: np.ndarray, ends: np.ndarray) -> int:
     """The number of a piece of text in a hash table. `ends[-1]` counts the pieces."""
     code = 0
@@ -82,7 +82,7 @@ def _intern(data: np.ndarray, at: int, stop: int, pool: np.ndarray, slots: np.nd
     return int(count)
 
 
-@helper
+@loop
 def _number(data: np.ndarray, at: int, stop: int) -> float:
     """A decimal number with an optional sign and exponent; NaN for anything else."""
     value, scale, digits, fraction = 0.0, 1.0, 0, False
@@ -105,6 +105,16 @@ def _number(data: np.ndarray, at: int, stop: int) -> float:
     return sign * value / scale if digits else np.nan
 
 
+@loop
+def _repeats(data: np.ndarray, at: int, earlier: int, size: int) -> bool:
+    if not 0 < size < len(data) - at:
+        return False
+    differences = np.uint8(0)
+    for i in range(size):
+        differences |= data[np.uint64(at + i)] ^ data[np.uint64(earlier + i)]
+    return not differences
+
+
 @kernel
 def _parse(
     data: np.ndarray, lines: np.ndarray, pools: np.ndarray, slots: np.ndarray, ends: np.ndarray
@@ -113,9 +123,10 @@ def _parse(
     key_pool, key_slots, key_ends = pools[0], slots[0], ends[0]
     symbol_pool, symbol_slots, symbol_ends = pools[1], slots[1], ends[1]
     starts, stops = np.zeros(7, np.int64), np.zeros(7, np.int64)
-    at = count = number = 0
+    at = count = number = key = key_start = key_bytes = 0
     while at < len(data):
-        line_start, fields = at, 0
+        line_start, has_last_key = at, _repeats(data, at, key_start, key_bytes)  # most lines do
+        at, fields = (at + key_bytes, 2) if has_last_key else (at, 0)
         while data[at] != _LF and data[at] != _CR:
             if data[at] > _SPACE:
                 starts[min(fields, 6)] = at
@@ -137,7 +148,10 @@ def _parse(
             return count, number, line_start
         line = lines[count]
         line["start"], line["end"] = start, start + duration
-        line["key"] = _intern(data, starts[0], stops[1], key_pool, key_slots, key_ends)
+        if not has_last_key:
+            key = _intern(data, starts[0], stops[1], key_pool, key_slots, key_ends)
+            key_start, key_bytes = line_start, starts[2] - line_start
+        line["key"] = key
         line["symbol"] = _intern(data, starts[4], stops[4], symbol_pool, symbol_slots, symbol_ends)
         count += 1
     return count, number, -1

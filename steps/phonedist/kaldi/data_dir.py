@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from phonedist.kaldi.tables import read_table, refuse
+from phonedist.kaldi.tables import read_table, refuse, split_entries
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.files import read_text
 
@@ -39,9 +39,11 @@ def join_scp(path: Path, utterances: pl.DataFrame, column: str) -> pl.DataFrame:
     entries = table.select(utt="key", **{column: "value", f"{column}_line": "line"})
     if entries["utt"].equals(utterances["utt"]):
         return utterances.hstack(entries.drop("utt"))
-    unknown = ~pl.col("key").is_in(utterances["utt"].implode())
-    refuse(path, table, unknown, "an utterance has no speaker. Add it to utt2spk, or remove it here")
-    return utterances.join(entries, on="utt", how="left", maintain_order="left")
+    joined = utterances.join(entries, on="utt", how="left", maintain_order="left")
+    if joined[column].count() < len(entries):
+        unknown = ~pl.col("key").is_in(utterances["utt"].implode())
+        refuse(path, table, unknown, "an utterance has no speaker. Add it to utt2spk, or remove it here")
+    return joined
 
 
 def read_segments(data: Path) -> pl.DataFrame | None:
@@ -77,7 +79,7 @@ def read_number(path: Path, least: float, most: float) -> float | None:
 
 def files_named(entries: pl.Series) -> list[Path]:
     """The files that scp entries read. In a pipe, that is every word which names a file."""
-    sources = entries.drop_nulls().str.replace(r"(?::[0-9]+)?(?:\[[0-9:,]*\])?$", "").unique()
+    sources = split_entries(entries)["source"].drop_nulls().unique()
     names: set[str] = set()
     for source in sources:
         names.update(_files_in_pipe(source) if source.endswith("|") else [source])

@@ -5,7 +5,7 @@ import numpy as np
 from phonedist.kaldi.phones import BEGIN, END, NOISE, SILENCE, SINGLE
 from phonedist.kaldi.scp import SURPLUS_ROWS
 from phonedist.kaldi.words import WORD
-from phonedist.runtime.kernels import kernel
+from phonedist.runtime.kernels import kernel, loop
 
 # A phone's label is its place in the inventory, and its mark its position in the word.
 # A word's label tells it from other words, and its mark is its kind.
@@ -13,7 +13,7 @@ INTERVAL = np.dtype([(name, np.int32) for name in ("utterance", "start", "end", 
 _DERIVED = 1 << 30  # labels from here up are of words known only by their phones
 
 
-@kernel
+@loop
 def interpret(placed: np.ndarray, meanings: np.ndarray, first_utterance: int, out: np.ndarray) -> int:
     """Copy CTM lines with their symbols' (label, mark). Empty ones and those marked -1 are left out."""
     count = 0
@@ -27,30 +27,41 @@ def interpret(placed: np.ndarray, meanings: np.ndarray, first_utterance: int, ou
 
 
 @kernel
-def fit(intervals: np.ndarray, first_utterance: int, bounds: np.ndarray) -> tuple[int, int]:
-    """Clip rounding overlaps and small overshoots, in place, and drop what that leaves empty.
+def fit(intervals: np.ndarray, edges: np.ndarray, chosen: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, int]:
+    """The intervals of the chosen utterances, which are numbered anew. Utterance u has those from `edges[u]` on.
 
-    Returns how many remain, and the index of one that passes its features or overlaps the next, or -1.
+    Rounding overlaps and small overshoots are clipped, and what that leaves empty is dropped.
+    Also returns the index of an interval that passes its features or overlaps the next, or -1.
     """
     count = 0
-    for i in range(len(intervals)):
-        interval = intervals[i]
-        utterance = interval["utterance"] - first_utterance
-        frames = limit = bounds[utterance + 1] - bounds[utterance]
-        if i + 1 < len(intervals) and intervals[i + 1]["utterance"] == interval["utterance"]:
-            limit = min(limit, intervals[i + 1]["start"])
-            if interval["end"] > intervals[i + 1]["start"] + 1:
-                return count, i
-        if frames and interval["end"] > frames + SURPLUS_ROWS:
-            return count, i
-        interval["utterance"], interval["end"] = utterance, min(interval["end"], limit)
-        if interval["end"] > interval["start"]:
-            intervals[count] = interval
-            count += 1
-    return count, -1
+    for u in chosen:
+        count += edges[u + 1] - edges[u]
+    fitted, count = np.empty(count, INTERVAL), 0
+    for k, u in enumerate(chosen):
+        frames = bounds[k + 1] - bounds[k]
+        for i in range(edges[u], edges[u + 1]):
+            end = intervals[i]["end"]
+            following = intervals[i + 1]["start"] if i + 1 < edges[u + 1] else end
+            if end > following + 1 or (frames and end > frames + SURPLUS_ROWS):
+                return fitted[:count], i
+            fitted[count] = intervals[i]
+            fitted[count]["utterance"], fitted[count]["end"] = k, min(end, following, frames)
+            count += fitted[count]["end"] > fitted[count]["start"]
+    return fitted[:count], -1
 
 
 @kernel
+def edges_of(intervals: np.ndarray, utterance_count: int) -> np.ndarray:
+    """Where each utterance's intervals start, and where the last one's stop."""
+    edges = np.zeros(utterance_count + 1, np.int64)
+    for i in range(len(intervals)):
+        edges[intervals[i]["utterance"] + 1] = i + 1
+    for u in range(1, len(edges)):
+        edges[u] = max(edges[u], edges[u - 1])
+    return edges
+
+
+@loop
 def derive_words(phones: np.ndarray, wanted: np.ndarray, words: np.ndarray) -> int:
     """Words of the wanted utterances, from position marks and pauses. Like phones make like words."""
     count, is_open = 0, False

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from phonedist.kaldi.label_names import label_files
+from phonedist.kaldi.file_names import label_files
 from phonedist.runtime.errors import UserError, counted, listing
 from phonedist.runtime.files import read_text
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phonedist.runtime.kernels import kernel
+from phonedist.runtime.kernels import loop
 
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 1_000_000
@@ -13,13 +13,14 @@ FAULTS = {
     OVERSIZED: f"claims a size past the limit of {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns",
     CUT_OFF: "is cut off",
 }
+_ZERO = np.float32(0)
 
 # Where a matrix's values start, its size, and the part of it that is wanted.
 _FIELDS = "kind", "at", "rows", "columns", "first_row", "wanted_rows", "first_column", "wanted_columns"
 HEADER = np.dtype([(name, np.int64) for name in _FIELDS])
 
 
-@kernel
+@loop
 def _starts_with(data: np.ndarray, at: int, token: bytes) -> bool:
     for i in range(len(token)):  # noqa: SIM110 (numba has no generators)
         if at + i >= len(data) or data[at + i] != token[i]:
@@ -27,12 +28,12 @@ def _starts_with(data: np.ndarray, at: int, token: bytes) -> bool:
     return True
 
 
-@kernel
+@loop
 def _int32(data: np.ndarray, at: int) -> int:
     return int(data[at : at + 4].view(np.int32)[0]) if at + 4 <= len(data) else 0
 
 
-@kernel
+@loop
 def read_headers(data: np.ndarray, offsets: np.ndarray, headers: np.ndarray) -> None:
     """Describe the object at each offset. A vector counts as one row."""
     for i, offset in enumerate(offsets):
@@ -68,7 +69,7 @@ def read_headers(data: np.ndarray, offsets: np.ndarray, headers: np.ndarray) -> 
         header["first_column"], header["wanted_columns"] = 0, columns
 
 
-@kernel
+@loop
 def _copy(values: np.ndarray, header: np.void, low: float, step: float, out: np.ndarray, at: int) -> bool:
     """Row-major values, each `low + step * value`."""
     check = np.float32(0)
@@ -81,7 +82,7 @@ def _copy(values: np.ndarray, header: np.void, low: float, step: float, out: np.
     return bool(check == 0)
 
 
-@kernel
+@loop
 def _expand_quantiles(data: np.ndarray, header: np.void, low: float, step: float, out: np.ndarray, at: int) -> None:
     """Column-major bytes, piecewise linear between four quantiles that stand at 0, 64, 192 and 255."""
     quantiles = data[: 8 * header["columns"]].view(np.uint16)
@@ -89,18 +90,18 @@ def _expand_quantiles(data: np.ndarray, header: np.void, low: float, step: float
         stored = header["first_column"] + column
         p0, p25 = low + step * quantiles[4 * stored], low + step * quantiles[4 * stored + 1]
         p75, p100 = low + step * quantiles[4 * stored + 2], low + step * quantiles[4 * stored + 3]
-        base, lower = np.float32(p0), np.float32((p25 - p0) / 64)
-        middle, upper = np.float32((p75 - p25) / 128), np.float32((p100 - p75) / 63)
+        base, slope = np.float32(p0), np.float32((p25 - p0) * (1 / 64))
+        first_bend = np.float32((p75 - p25) * (1 / 128) - slope)
+        second_bend = np.float32((p100 - p75) * (1 / 63) - slope - first_bend)
         codes = data[8 * header["columns"] + stored * header["rows"] + header["first_row"] :]
         values = out[column, at : at + header["wanted_rows"]]
         for row in range(len(values)):
-            code = codes[row]
-            below, above = np.float32(min(code, np.uint8(64))), np.float32(max(code, np.uint8(192)))
-            between = np.float32(code) - below - (above - np.float32(192))
-            values[row] = base + lower * below + middle * between + upper * (above - np.float32(192))
+            code = np.float32(codes[row])
+            past_first, past_second = max(code - np.float32(64), _ZERO), max(code - np.float32(192), _ZERO)
+            values[row] = base + slope * code + first_bend * past_first + second_bend * past_second
 
 
-@kernel
+@loop
 def decode(data: np.ndarray, headers: np.ndarray, out: np.ndarray) -> int:
     """Put the transposed matrices side by side in `out`. Returns the first with NaN or infinity, else -1."""
     row = 0
@@ -114,7 +115,8 @@ def decode(data: np.ndarray, headers: np.ndarray, out: np.ndarray) -> int:
         elif kind == DOUBLE:
             finite = _copy(body[: 8 * count].view(np.float64), header, 0.0, 1.0, out, at)
         else:
-            low, span = body[:8].view(np.float32).astype(np.float64)
+            limits = body[:8].view(np.float32)
+            low, span = np.float64(limits[0]), np.float64(limits[1])
             finite = np.isfinite(low + span)
             if kind == QUANTILES:
                 _expand_quantiles(body[16:], header, low, span / 65535, out, at)

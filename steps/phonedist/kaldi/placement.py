@@ -7,7 +7,7 @@ import polars as pl
 
 from phonedist.kaldi.ctm import Ctm
 from phonedist.runtime.errors import UserError
-from phonedist.runtime.kernels import kernel
+from phonedist.runtime.kernels import loop
 
 PLACED = np.dtype([("utterance", "i4"), ("start", "i4"), ("end", "i4"), ("symbol", "i4")])
 
@@ -28,25 +28,26 @@ class Placer:
             self._reach = table.select(pl.col("end").cum_max().over("id")).to_series().to_numpy(writable=True)
         runs = table["id"].rle().struct.unnest()
         stop = pl.col("len").cum_sum().cast(pl.Int64)
-        self.ids = runs.select(id="value", first=stop - pl.col("len"), stop=stop)
+        runs = runs.select("value", first=stop - pl.col("len"), stop=stop).sort("value")
+        self.ids, self._ranges = runs["value"], runs.select("first", "stop").to_numpy(order="c")
+
+    def _ranges_of(self, ids: pl.Series) -> np.ndarray:
+        """The first of each id's spans and the one past its last; both 0 for an unknown id."""
+        places = self.ids.search_sorted(ids).clip(upper_bound=len(self.ids) - 1)
+        return self._ranges[places.to_numpy()] * (self.ids.gather(places) == ids).to_numpy()[:, None]
 
     def place(self, ctm: Ctm, frames_per_unit: float, source: Path) -> tuple[np.ndarray, int]:
         """The lines that belong to an utterance, in order of utterance and time, and how many do not."""
-        keys = pl.DataFrame({"key": ctm.keys}, {"key": pl.String})
-        keys = keys.with_columns(id=pl.col("key").str.replace(r"\s.*", ""))
-        found = keys.join(self.ids, on="id", how="left", maintain_order="left")
-        if found["first"].has_nulls():  # convert_ctm.pl names a recording by file and channel
-            both = keys.select(id=pl.col("key").str.replace(r"\s+", " "))
-            both = both.join(self.ids, on="id", how="left", maintain_order="left")
-            found = found.select(pl.col(name).fill_null(both[name]).fill_null(0) for name in ("first", "stop"))
-        ranges = np.stack([found["first"].to_numpy(), found["stop"].to_numpy()], axis=1)
+        ranges = self._ranges_of(ctm.keys.str.splitn(" ", 2).struct[0])
+        if (unknown := ranges[:, 1] == 0).any():  # convert_ctm.pl names a recording by file and channel
+            ranges[unknown] = self._ranges_of(ctm.keys.filter(unknown))
         placed = np.empty(len(ctm.lines), PLACED)
         spans = self._starts, self._ends, self._reach, self._numbers
         count, is_sorted, clash = _place(ctm.lines, ranges, *spans, frames_per_unit, placed)
         if clash >= 0:
             line = ctm.lines[clash]
             raise UserError(
-                f"{source}: '{ctm.keys[line['key']]}' at {line['start']:.2f} s lies in two overlapping segments, "
+                f"{source}: '{ctm.keys[int(line['key'])]}' at {line['start']:.2f} s lies in two overlapping segments, "
                 "so its utterance is unknown. Give a CTM with utterance ids and times."
             )
         return (placed[:count] if is_sorted else in_order(placed[:count])), len(placed) - count
@@ -57,7 +58,7 @@ def in_order(intervals: np.ndarray) -> np.ndarray:
     return intervals if (keys[1:] >= keys[:-1]).all() else intervals.take(keys.argsort(kind="stable"))
 
 
-@kernel
+@loop
 def _place(
     lines: np.ndarray,
     ranges: np.ndarray,

@@ -16,7 +16,7 @@ import polars as pl
 
 from phonedist.kaldi import matrices
 from phonedist.kaldi.pipes import read_pipe
-from phonedist.kaldi.tables import read_table
+from phonedist.kaldi.tables import read_table, split_entries
 from phonedist.runtime.errors import UserError
 
 SURPLUS_ROWS = 3  # how far a range or an alignment may pass the last row
@@ -37,13 +37,23 @@ class Scp:
     """The entries of a table with columns `key`, `value` and `line`, which must all be equally wide."""
 
     def __init__(self, path: Path, table: pl.DataFrame, folder: Path = Path(), width: int = 0) -> None:
-        self.path, self.table, self.folder, self.width = path, table, folder, width
-        fields = table["value"].str.extract_groups(r"^(.*?)(?::([0-9]{1,18}))?(?:\[([^\[\]]*)\])?$").struct
-        self._sources, self._ranges = fields[0], fields[2]
-        self._offsets = fields[1].cast(pl.Int64).fill_null(0).to_numpy(writable=True)
-        self._runs = fields[0].rle_id().to_numpy()
-        self._has_range = fields[2].is_not_null().to_numpy()
+        self.path, self.folder, self.width = path, folder, width
         self._mapped = lru_cache(maxsize=32)(self._map)
+        self._adopt(table.hstack(split_entries(table["value"])))
+
+    def _adopt(self, table: pl.DataFrame) -> None:
+        self.table, self._sources, self._ranges = table, table["source"], table["range"]
+        self._offsets = table["offset"].to_numpy(writable=True)
+        self._runs = self._sources.rle_id().to_numpy()
+        self._has_range = self._ranges.is_not_null().to_numpy()
+
+    def ark_by_ark(self) -> np.ndarray:
+        """A stable order of the entries that brings those of one file together."""
+        ranks = self._sources[np.flatnonzero(np.diff(self._runs, prepend=-1))].fill_null("").rank("dense")
+        return ranks.to_numpy()[self._runs].argsort(kind="stable")
+
+    def reorder(self, order: np.ndarray) -> None:
+        self._adopt(self.table[order])
 
     def blocks(self, first: int = 0, stop: int | None = None) -> Iterator[Block]:
         stop = len(self.table) if stop is None else stop

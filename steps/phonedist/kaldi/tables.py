@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from pathlib import Path
+from string import digits
 
 import polars as pl
 
 from phonedist.runtime.errors import UserError, listing
 from phonedist.runtime.files import MAX_LINE_BYTES, read_text, write_lines
 
+_RANGE = r"\[([^\[\]]*)\]$"
+
 
 def read_table(path: Path, *, empty_values: bool = False) -> pl.DataFrame:
     """Columns `key`, `value` (the rest of the line) and `line`, in the order of the file."""
-    lines = pl.Series("text", read_text(path).replace("\t", " ").split("\n")).str.strip_chars()
+    lines = pl.Series("text", [read_text(path).replace("\t", " ")]).str.split("\n")[0].rename("text").str.strip_chars()
     rows = lines.to_frame().with_row_index("line", offset=1).filter(pl.col("text") != "")
     refuse(path, rows, pl.col("text").str.len_bytes() > MAX_LINE_BYTES, "a line is over the limit of 16 MB")
     fields = pl.col("text").str.splitn(" ", 2).struct.rename_fields(["key", "value"])
@@ -24,6 +27,22 @@ def read_table(path: Path, *, empty_values: bool = False) -> pl.DataFrame:
     if table["key"].n_unique() < len(table):
         refuse(path, table, ~pl.col("key").is_first_distinct(), "a key is repeated. Keep one line for each")
     return table
+
+
+def split_entries(values: pl.Series) -> pl.DataFrame:
+    """The `source`, `offset` and `range` of scp values, which are SOURCE[:OFFSET][[RANGE]]."""
+    rest, ranges = pl.col("value"), pl.lit(None, pl.String)
+    if values.str.ends_with("]").any():  # patterns are slow, so only ranges get one
+        rest, ranges = rest.str.replace(_RANGE, ""), rest.str.extract(_RANGE)
+    table = (
+        values.to_frame("value")
+        .select(rest, range=ranges)
+        .with_columns(head=pl.col("value").str.strip_chars_end(digits))
+    )
+    offset = pl.col("value").str.strip_prefix(pl.col("head")).cast(pl.Int64, strict=False)
+    table = table.with_columns(offset=pl.when(pl.col("head").str.ends_with(":")).then(offset))
+    source = pl.when(pl.col("offset").is_null()).then("value").otherwise(pl.col("head").str.strip_suffix(":"))
+    return table.select(pl.col("offset").fill_null(0), "range", source=source)
 
 
 def refuse(path: Path, table: pl.DataFrame, faulty: pl.Expr, problem: str) -> None:

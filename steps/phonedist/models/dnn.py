@@ -3,6 +3,7 @@
 import numpy as np
 
 from phonedist.features.extraction import Extraction
+from phonedist.features.groups import log_softmax
 from phonedist.models.inputs import fit_blocks, published_blocks, scaled_blocks
 from phonedist.models.model import Model, Prediction, Target, Workshop
 
@@ -35,12 +36,7 @@ def predict_from(model: Model, blocks: list[np.ndarray]) -> np.ndarray:
             x = np.maximum(x, 0) if layer else x.astype(np.float64)
             x = x @ weights[f"{layer}.weight"].T.astype(np.float64) + weights[f"{layer}.bias"]
         outputs.append(x)
-    return softmax(np.concatenate(outputs)) if model.classes else np.concatenate(outputs)[:, 0]
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    return np.exp(log_softmax(np.concatenate(outputs))) if model.classes else np.concatenate(outputs)[:, 0]
 
 
 def _joined(model: Model, blocks: list[np.ndarray]) -> np.ndarray:

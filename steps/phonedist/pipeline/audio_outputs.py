@@ -15,9 +15,9 @@ from phonedist.runtime.errors import counted
 from phonedist.runtime.files import read_text, write_json, write_lines
 from phonedist.runtime.settings import RECIPE
 from phonedist.runtime.step import Step
-from phonedist.speech.hub import find_whisper
 from phonedist.speech.plp_options import PlpOptions
 from phonedist.speech.recordings import list_utterances
+from phonedist.speech.whisper.hub import find_whisper
 
 log = logging.getLogger(__name__)
 

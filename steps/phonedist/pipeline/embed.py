@@ -1,4 +1,4 @@
-"""Stage 3, where there are recordings: a pretrained encoder's view of each phone, for the system `best`."""
+"""Stage 3, where there are recordings: a pretrained model's view of phones and phrases, for the system `best`."""
 
 import logging
 from pathlib import Path
@@ -9,9 +9,11 @@ from phonedist.runtime.jobs import run_jobs
 from phonedist.runtime.settings import conf_files, load_settings
 from phonedist.runtime.stamps import STAMP, require_fresh
 from phonedist.runtime.step import Step
-from phonedist.speech.hub import find_whisper
+from phonedist.speech.whisper.hub import find_whisper
 
 log = logging.getLogger(__name__)
+
+UNAVAILABLE = "unavailable"  # a file that marks the output of a step which could not download its model
 
 
 def embed(data: Path, distances: Path, out: Path, *, set: str = "", nj: int = 1, cmd: str | None = None) -> None:
@@ -22,7 +24,7 @@ def embed_with(name: str, data: Path, distances: Path, out: Path, nj: int, cmd: 
     """Without the encoder or the recordings, the output says why it is empty, and `best` learns without it."""
     require_fresh(distances, "stage 3 (steps/extract_phone_distances.sh)")
     folder, why_none = None, "the encoder is turned off" if name == "none" else f"{data} has no wav.scp"
-    if name != "none" and (data / "wav.scp").exists():
+    if is_wanted := name != "none" and (data / "wav.scp").exists():
         try:
             folder = find_whisper(name)
         except UserError as error:
@@ -35,6 +37,8 @@ def embed_with(name: str, data: Path, distances: Path, out: Path, nj: int, cmd: 
         if not folder:
             step.start()
             write_json(step.draft / "index.json", {"encoder": None, "why_none": why_none})
+            if is_wanted:
+                (step.draft / UNAVAILABLE).touch()
             return
         from phonedist.kaldi.data_dir import files_named
         from phonedist.pipeline.listening import feature_rate
@@ -55,6 +59,7 @@ def embed_with(name: str, data: Path, distances: Path, out: Path, nj: int, cmd: 
             log.warning("no embeddings: %s", why_none)
             write_json(step.draft / "index.json", {"encoder": None, "why_none": why_none})
         else:
-            speakers = {speaker: place for job in jobs for speaker, place in job["speakers"].items()}
-            shape = max(job["shape"] for job in jobs)
-            write_json(step.draft / "index.json", {"encoder": name, "shape": shape, "speakers": speakers})
+            index = {"encoder": name} | next(job for job in jobs if job["speakers"])
+            for kind in ("speakers", "phrases"):
+                index[kind] = {speaker: place for job in jobs for speaker, place in job[kind].items()}
+            write_json(step.draft / "index.json", index)

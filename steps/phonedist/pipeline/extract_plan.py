@@ -16,7 +16,7 @@ from phonedist.pipeline.extract_merge import merge
 from phonedist.pipeline.splitting import job_count, speaker_ranges
 from phonedist.runtime.errors import UserError, counted, listing
 from phonedist.runtime.files import write_json
-from phonedist.runtime.jobs import is_local, run_jobs
+from phonedist.runtime.jobs import run_jobs
 from phonedist.runtime.step import Step
 
 log = logging.getLogger(__name__)
@@ -33,8 +33,6 @@ def run_extraction(step: Step, request: Request, nj: int, cmd: str | None) -> No
         raise UserError(f"--frame-shift is in seconds, such as 0.01; {shift:g} cannot be right.")
     speaker_count = utterances["spk"].rle_id()[-1] + 1
     nj = job_count(nj, speaker_count)
-    if nj == 1 and is_local(cmd):
-        cmd = None  # this process has the libraries loaded, which saves a second of starting two more
     source = find_alignment(request.ali, shift, request.lm_weight, nj)
     archives = [
         path for name in ("feats", "f0") if name in utterances for path in data_dir.files_named(utterances[name])
@@ -47,7 +45,7 @@ def run_extraction(step: Step, request: Request, nj: int, cmd: str | None) -> No
         (store / ".utterances").rename(store / "utterances.arrow")
 
     tasks = [{"store": store, "pieces": pieces} for pieces in _deal(source.pieces, nj)]
-    parsed = run_jobs(step, cmd, "extract:parse_alignment", tasks)
+    parsed = run_jobs(step, cmd, "extract:parse_alignment", tasks, nogil=source.pieces[0].kind != "textgrids")
     chunks = sorted((chunk for job in parsed for chunk in job), key=lambda chunk: chunk["file"])
     index = _interpret(chunks, request, source)
     index |= {"data": str(request.data.absolute()), "ali": str(request.ali), "cwd": str(Path.cwd())}
@@ -60,7 +58,7 @@ def run_extraction(step: Step, request: Request, nj: int, cmd: str | None) -> No
     shards = speaker_ranges(utterances["spk"], nj * per_job)
     common = {"store": store, "scratch": step.scratch, "min_frames": request.min_frames}
     tasks = [{**common, "shards": shards[job::nj]} for job in range(nj)]
-    done = run_jobs(step, cmd, "extract:accumulate", tasks)
+    done = run_jobs(step, cmd, "extract:accumulate", tasks, nogil=True)
     merge(step, request, utterances, index, sorted((s for job in done for s in job), key=lambda s: s["first"]))
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from phonedist.kaldi.file_names import ctm_in
 from phonedist.models.catalogue import read_description
 from phonedist.pipeline import audio
 from phonedist.pipeline.embed import embed_with
@@ -41,7 +42,7 @@ def predict(
     if distances is None:
         distances = out / "distances"
         jobs: dict[str, Any] = {"max_lost": max_lost, "nj": nj, "cmd": cmd}
-        has_alignment = ali or any((data / name).exists() for name in ("phone.ctm", "phone.ctm.gz"))
+        has_alignment = ali or ctm_in(data)
         ali = ali or data
         if (data / "wav.scp").exists() and not (data / "feats.scp").exists():
             features, plp = out / "plp", recipe["audio"].get("plp")

@@ -68,7 +68,7 @@ def _write_scores(prediction: Prediction, scale: Scale, speakers: list[str], dra
 
 def write_distances(distances: np.ndarray, data: Extraction, draft: Path, out: Path) -> None:
     """Learned distances, in the form of the Gaussian ones."""
-    index = write_ark(draft / ".distances", zip(data.speakers, distances.astype(np.float32), strict=True))
+    index = write_ark(draft / ".distances", data.speakers, distances.astype(np.float32))
     join_arks([(draft / ".distances", index)], draft / "distances.ark", out)
     write_lines(draft / "phones.txt", data.phones)
     write_lines(draft / "pairs.txt", pair_names(data.phones))

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from phonedist.kaldi import label_names
+from phonedist.kaldi import file_names
 from phonedist.models.catalogue import SYSTEMS, TASKS, find_system
 from phonedist.pipeline.recipe import set_name
 from phonedist.runtime.errors import UserError
@@ -15,10 +15,10 @@ from phonedist.runtime.step import Step
 log = logging.getLogger(__name__)
 
 _TABLES = [
-    *label_names.SCORE_TABLES,
-    *label_names.CLASS_TABLES,
-    *label_names.GROUP_TABLES,
-    *label_names.RATING_TABLES,
+    *file_names.SCORE_TABLES,
+    *file_names.CLASS_TABLES,
+    *file_names.GROUP_TABLES,
+    *file_names.RATING_TABLES,
 ]
 
 
@@ -43,7 +43,7 @@ def report(train: Path, tests: list[Path], exp: Path, *, systems: str | None = N
         raise UserError(f"all the results in {exp} are stale. Run the recipe from stage 3.")
     fresh = [place for place in states if place not in stale]
     inputs = [exp / place / STAMP for place in (*fresh, *(f"distances/{name}" for name in sets))]
-    inputs += [path for data in sets.values() for path in label_names.label_files(data, _TABLES)]
+    inputs += [path for data in sets.values() for path in file_names.label_files(data, _TABLES)]
     inputs += [data / name for data in sets.values() for name in ("utt2spk", "text", "synthetic")]
     inputs += conf_files("families.toml")
     order = {"sets": sets, "exp": exp, "fresh": fresh, "stale": stale}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from phonedist.kaldi.label_names import CLASS_TABLES, SCORE_TABLES, label_files
+from phonedist.kaldi.file_names import CLASS_TABLES, SCORE_TABLES, label_files
 from phonedist.models.catalogue import find_system
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.jobs import run_jobs

@@ -9,9 +9,10 @@ from pathlib import Path
 import polars as pl
 
 from phonedist.evaluation.truth import Truth
-from phonedist.kaldi import data_dir, label_names
+from phonedist.kaldi import data_dir, file_names
 from phonedist.kaldi.alignment_source import find_alignment
 from phonedist.kaldi.alignment_text import parsed_chunks
+from phonedist.kaldi.file_names import ctm_in
 from phonedist.kaldi.scp import Scp
 from phonedist.kaldi.tables import read_table
 from phonedist.pipeline.extract import extract
@@ -41,7 +42,7 @@ def validate(data: Path, *, ali: Path | None = None, lang: Path | None = None) -
         return not listed
 
     has_features, has_audio = (data / "feats.scp").exists(), (data / "wav.scp").exists()
-    ali = ali or next(data.glob("phone.ctm*"), None)
+    ali = ali or ctm_in(data)
     sound = [passes(partial(data_dir.read_segments, data)), passes(partial(data_dir.read_frame_shift, data))]
     for name in filter(lambda name: (data / name).exists(), ("text", "reco2file_and_channel")):
         passes(partial(read_table, data / name, empty_values=True))
@@ -50,9 +51,9 @@ def validate(data: Path, *, ali: Path | None = None, lang: Path | None = None) -
     if passes(partial(data_dir.read_utterances, data)):
         truth, utterances = Truth(data), data_dir.read_utterances(data)
         passes(partial(data_dir.check_spk2utt, data, utterances))
-        for name in (*label_names.SCORE_TABLES, "spk2age"):
+        for name in (*file_names.SCORE_TABLES, "spk2age"):
             passes(partial(truth.numbers, name))
-        for name in (*label_names.CLASS_TABLES, "spk2gender"):
+        for name in (*file_names.CLASS_TABLES, "spk2gender"):
             passes(partial(truth.classes, name))
         if has_features:
             passes(partial(data_dir.join_scp, data / "feats.scp", utterances, "feats"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from phonedist.kaldi.label_names import ASPECTS
+from phonedist.kaldi.file_names import ASPECTS
 from phonedist.kaldi.tables import read_numbers, read_pairs
 from phonedist.runtime.files import read_json, read_text
 

@@ -60,17 +60,18 @@ def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def wait_for_lock(descriptor: int, what: Path) -> None:
+def wait_for_lock(descriptor: int, what: Path | None) -> None:
     """Lock an open file. The lock ends with its holder, so a killed run leaves none behind."""
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        log.info("waiting for another run that is using %s", what)
+        if what:
+            log.info("waiting for another run that is using %s", what)
         fcntl.flock(descriptor, fcntl.LOCK_EX)
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, *, quietly: bool = False) -> Iterator[None]:
     with path.open("a") as file:
-        wait_for_lock(file.fileno(), path.parent)
+        wait_for_lock(file.fileno(), None if quietly else path.parent)
         yield

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -20,18 +21,23 @@ from phonedist.runtime.files import locked, read_json, read_text, write_json, wr
 from phonedist.runtime.progress import Progress
 from phonedist.runtime.settings import RECIPE
 from phonedist.runtime.step import Step
+from phonedist.runtime.threads import side_by_side
 
 log = logging.getLogger(__name__)
 
 THREAD_LIMITS = [f"{library}_NUM_THREADS" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA", "RAYON")]
 THREAD_LIMITS.append("POLARS_MAX_THREADS")
+_LOCAL = ("run.py", "utils/run.py")
 _UNSAFE = re.compile(r"[^\w./+=@:,%-]")
 
 
-def run_jobs(step: Step, cmd: str | None, function: str, tasks: list[dict[str, Any]], *, threads: int = 1) -> list[Any]:
+def run_jobs(
+    step: Step, cmd: str | None, function: str, tasks: list[dict[str, Any]], *, threads: int = 1, nogil: bool = False
+) -> list[Any]:
     """Call `module:function` of the pipeline once a task, and return what each call returned.
 
     Jobs that finished before a crash are not run again. With no `cmd`, the calls happen in this process.
+    So do `nogil` jobs of the local launcher: they spend their time in kernels, and threads start sooner.
     """
     target = f"phonedist.pipeline.jobs.{function}"
     if cmd is None:
@@ -50,7 +56,9 @@ def run_jobs(step: Step, cmd: str | None, function: str, tasks: list[dict[str, A
         names = {path.name for path in folder.iterdir()}  # listing refreshes a network file system's cache
         return [job for job in jobs if f"{job}.result" not in names]
 
-    if unfinished():
+    if nogil and cmd in _LOCAL:
+        _run_in_threads(step.logs, name, folder, unfinished())
+    elif unfinished():
         status = _submit(cmd, step.logs, name, folder, len(tasks), threads)
         for _ in range(20 if status == 0 else 0):
             time.sleep(0.5 if unfinished() else 0)
@@ -62,25 +70,36 @@ def run_jobs(step: Step, cmd: str | None, function: str, tasks: list[dict[str, A
     return [reply["value"] for reply in replies]
 
 
-def is_local(cmd: str | None) -> bool:
-    return cmd in (None, "run.py", "utils/run.py")
+def serve(folder: Path, job: int) -> None:
+    """A job's own process. This must run before any numerical library is imported."""
+    os.environ.update(dict.fromkeys(THREAD_LIMITS, str(read_json(folder / f"{job}.order")["threads"])))
+    relay = _Relay(folder / f"{job}.progress")
+    logging.getLogger("phonedist").addHandler(relay)
+    _do_job(folder, job, relay.warnings)
 
 
-def do_job(folder: Path, job: int) -> None:
-    """The job's side of `run_jobs`. It must run before any numerical library is imported."""
+def _do_job(folder: Path, job: int, warnings: list[str]) -> None:
     with locked(folder / f"{job}.lock"):  # a job of a killed run may still be at work
         if (folder / f"{job}.result").exists():
             return
         order = json.loads(read_text(folder / f"{job}.order"), object_hook=_revive_path)
-        os.environ.update(dict.fromkeys(THREAD_LIMITS, str(order["threads"])))
-        relay = _Relay(folder / f"{job}.progress")
-        logging.getLogger("phonedist").addHandler(relay)
         try:
             result = resolve_name(order["function"])(**order["arguments"])
         except UserError as error:
             write_text(folder / f"{job}.error", str(error))
             raise
-        write_text(folder / f"{job}.result", json.dumps({"value": result, "warnings": relay.warnings}))
+        write_text(folder / f"{job}.result", json.dumps({"value": result, "warnings": warnings}))
+
+
+def _run_in_threads(logs: Path, name: str, folder: Path, jobs: list[int]) -> None:
+    logs.mkdir(exist_ok=True)
+    for job in jobs:
+        write_text(logs / f"{name}.{job}.log", f"# {' '.join(_command(folder, str(job)))}\n# Run in a thread\n")
+    side_by_side(*(partial(_do_job, folder, job, []) for job in jobs))
+
+
+def _command(folder: Path, job: str) -> list[str]:
+    return [_protect(sys.executable), "-P", "-m", "phonedist", "job", _protect(str(folder)), job]
 
 
 def _revive_path(value: dict[str, Any]) -> Any:
@@ -113,8 +132,7 @@ def _submit(cmd: str, logs: Path, name: str, folder: Path, count: int, threads: 
     logs.mkdir(exist_ok=True)
     index = "PHONEDIST_INDEX" if clash else "JOB"
     options = ["--num-threads", str(threads)] if threads > 1 else []
-    command = [_protect(sys.executable), "-P", "-m", "phonedist", "job", _protect(str(folder)), index]
-    words = [*launcher, *options, f"{index}=1:{count}", str(logs / f"{name}.{index}.log"), *command]
+    words = [*launcher, *options, f"{index}=1:{count}", str(logs / f"{name}.{index}.log"), *_command(folder, index)]
     with subprocess.Popen(words, stdin=subprocess.DEVNULL) as process:
         try:
             while process.returncode is None:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple, TypeVar
 
+from phonedist.runtime.threads import stop_if_unwanted
+
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
@@ -26,6 +28,7 @@ def track(items: Sequence[T], label: str, already_done: int = 0) -> Iterator[T]:
     started = reported = time.monotonic()
     for count, item in enumerate(items[already_done:], 1):
         yield item
+        stop_if_unwanted()
         if (now := time.monotonic()) - reported >= 1:
             done, reported = already_done + count, now
             log.info(Progress(label, done, len(items), (now - started) / count * (len(items) - done)))

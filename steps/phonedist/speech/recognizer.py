@@ -19,9 +19,9 @@ def load_recognizer(model: str) -> Recognizer:
     if model == "pocketsphinx":
         hear = _sphinx()
     else:
-        from phonedist.speech.whisper import Whisper
+        from phonedist.speech.whisper.transcriber import Transcriber
 
-        hear = Whisper(Path(model))
+        hear = Transcriber(Path(model))
 
     def recognize(samples: np.ndarray) -> str:
         pieces = cut_at_pauses(samples, MODEL_RATE, 27)

@@ -7,11 +7,10 @@ import numpy as np
 from phonedist.evaluation.metrics import accuracies
 from phonedist.features import gaussians
 from phonedist.features.extraction import Extraction
-from phonedist.features.groups import group_means
+from phonedist.features.groups import group_means, log_softmax
 from phonedist.kaldi.intervals import rows_of
 from phonedist.models.best.ridge import Blocks, Kernel, Ridge, fit_ridge, stacked
 from phonedist.models.best.sample import Sample
-from phonedist.models.dnn import softmax
 from phonedist.models.model import Model, Prediction, Target, Weights, Workshop
 from phonedist.runtime.progress import track
 
@@ -52,7 +51,7 @@ def learn(model: Model, blocks: Blocks, target: Target, seed: int) -> None:
     hedged = np.eye(classes)[y] * (1 - 1 / len(y)) + 1 / len(y) / classes  # so that a perfect record is not certainty
 
     def loss(gain: float) -> float:
-        return float(-importance @ (hedged * np.log(softmax(gain * standard) + 1e-300)).sum(axis=1))
+        return float(-importance @ (hedged * log_softmax(gain * standard)).sum(axis=1))
 
     model.weights["calibration"] = np.stack([centre, min(np.geomspace(0.05, 20, 60), key=loss) / spread])
     model.notes["cross_validation"] = accuracies(y, standard.argmax(axis=1))
@@ -62,7 +61,7 @@ def predict(model: Model, data: Extraction) -> Prediction:
     norms, ridge, (centre, gain) = model.get("norms"), Ridge(model.get("ridge")), model.weights["calibration"]
     samples = (Sample(data, k, bool(model.notes["encoder"])) for k in track(range(len(data.speakers)), "classifying"))
     outputs = np.concatenate([ridge(_describe(sample, norms)) for sample in samples])
-    return Prediction(softmax((outputs - centre) * gain))
+    return Prediction(np.exp(log_softmax((outputs - centre) * gain)))
 
 
 def _triphones(sample: Sample, phones: int) -> np.ndarray:

@@ -71,7 +71,7 @@ class Examiner:
             name: (v - self.norms[f"{name}.mean"][labels]) / self.norms[f"{name}.spread"][labels]
             for name, v in raw.items()
         }
-        blocks = {"fluency": self._fluency(sample)}
+        blocks = {"fluency": self._fluency(sample), **sample.phrase_features}
         for family in dict.fromkeys(name.partition("_")[0] for name in z):
             members = sorted(name for name in z if name.partition("_")[0] == family)
             blocks[family] = np.hstack([self._summary(z[name], sample) for name in members])

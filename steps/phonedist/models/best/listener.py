@@ -6,7 +6,7 @@ length in context, and, with an encoder, its embedding through a linear discrimi
 
 import numpy as np
 
-from phonedist.features.groups import group_means
+from phonedist.features.groups import group_means, log_softmax
 from phonedist.models.best.sample import Sample
 from phonedist.models.model import Weights
 
@@ -81,7 +81,7 @@ def listen(weights: Weights, sample: Sample, vowels: np.ndarray, gain: np.ndarra
     for layer, (vectors, plane) in enumerate(
         zip(sample.embeddings.transpose(1, 0, 2), weights["discriminant"], strict=True)
     ):
-        logs = _log_softmax(vectors @ plane[:-1] + plane[-1])
+        logs = log_softmax(vectors @ plane[:-1] + plane[-1])
         measures |= {
             f"encoder_{layer}": logs[each, labels],
             f"encoder_{layer}_chance": np.exp(logs[each, labels]),
@@ -92,9 +92,4 @@ def listen(weights: Weights, sample: Sample, vowels: np.ndarray, gain: np.ndarra
 def _classify(weights: Weights, x: np.ndarray) -> np.ndarray:
     for layer in range(3):
         x = (np.maximum(x, 0) if layer else x) @ weights[f"{layer}.weight"].T + weights[f"{layer}.bias"]
-    return _log_softmax(x)
-
-
-def _log_softmax(logits: np.ndarray) -> np.ndarray:
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+    return log_softmax(x)

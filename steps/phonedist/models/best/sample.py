@@ -31,6 +31,11 @@ class Sample:
         """Phones by layers by width; with no encoder, there are no layers."""
         return self._data.embeddings.of(self._name) if self._name else np.empty((len(self.labels), 0, 0), np.float32)
 
+    @property
+    def phrase_features(self) -> dict[str, np.ndarray]:
+        """The pretrained model's, with a row for each phrase."""
+        return self._data.embeddings.of_phrases(self._name) if self._name else {}
+
     @cached_property
     def centred(self) -> np.ndarray:
         """All frames, less the mean spoken frame of their own phrase: no phrase depends on another."""

@@ -13,6 +13,7 @@ def fit(model: Model, data: Extraction, target: Target, workshop: Workshop) -> N
     else:
         from phonedist.models.best import grader_training  # it needs torch, and grading does not
 
+        model.notes["phrase_features"] = list(data.embeddings.phrase_widths)
         grader_training.fit(model, data, target, workshop)
 
 
@@ -30,4 +31,9 @@ def check_evidence(model: Model, data: Extraction) -> None:
     if model.notes["encoder"] not in (None, data.embeddings.encoder):
         raise UserError(
             f"the model needs embeddings from {model.notes['encoder']}, not {data.embeddings.encoder}. Make them again."
+        )
+    if not {*model.notes.get("phrase_features", [])} <= {*data.embeddings.phrase_widths}:
+        raise UserError(
+            f"the model needs the words of {data.folder}. Put a word.ctm that spells them out beside the phone "
+            "CTM, and run stage 3 again."
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from phonedist.kaldi.label_names import SCORE_TABLES
+from phonedist.kaldi.file_names import SCORE_TABLES
 from phonedist.kaldi.tables import read_pairs
 from phonedist.pipeline.corpora.data_dirs import Corpus
 from phonedist.runtime.errors import UserError

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phonedist.kaldi import labels
-from phonedist.kaldi.label_names import ASPECTS
+from phonedist.kaldi.file_names import ASPECTS
 from phonedist.pipeline.corpora.data_dirs import Corpus
 from phonedist.runtime.errors import UserError, counted, listing
 from phonedist.speech.audio import AUDIO_SUFFIXES

@@ -21,7 +21,7 @@ def parse_alignment(store: Path, pieces: list[tuple[int, Any]]) -> list[dict[str
     described = []
     for number, fields in track(pieces, "reading the alignment"):
         piece = Piece(*fields)
-        known_ids = set(placer.ids["id"]) if piece.kind == "textgrids" else set()
+        known_ids = set(placer.ids) if piece.kind == "textgrids" else set()
         for part, ctm in enumerate(parsed_chunks(piece, known_ids)):
             placed, strays = placer.place(ctm, piece.frames_per_unit, Path(piece.name))
             name = f"{piece.tier}.{number:05}.{part:05}.npy"
@@ -45,16 +45,15 @@ def _shard(aligned: AlignedSpeech, scratch: Path, min_frames: int, first: int, s
     column = aligned.utterances["spk"][first:stop]
     speakers, owners = column.unique(maintain_order=True), column.rle_id().to_numpy().astype(np.int64)
     vowels, stats = fluency.vowel_mask(phones), gaussians.empty_stats(len(speakers), len(phones), 0)
-    tallies, word_owners, word_labels = [], [], []
-    for speech in aligned.stream(first, stop):
+    each, word_owners, word_labels = np.empty((stop - first, fluency.COLUMNS)), [], []
+    for numbers, speech in aligned.stream(first, stop):
         if stats.shape[2] == 1:  # the width is known only once a matrix has been read
             stats = gaussians.empty_stats(len(speakers), len(phones), aligned.width)
-        mine = owners[speech.first - first :]
+        mine = owners[numbers]
         gaussians.accumulate(speech.frames, speech.bounds, speech.phones, mine, stats)
-        tallies.append(fluency.tally(speech, vowels, shift))
+        each[numbers] = fluency.tally(speech, vowels, shift)
         word_owners.append(mine[speech.words["utterance"]])
         word_labels.append(speech.words["label"])
-    each = np.concatenate(tallies)
     measured = {
         "frames": fluency.FRAMES,
         "last_frame": fluency.LAST_FRAME,
@@ -75,9 +74,7 @@ def _shard(aligned: AlignedSpeech, scratch: Path, min_frames: int, first: int, s
         "distances": gaussians.phone_distances(stats, min_frames),
         "fluency": np.stack(list(features.values()), axis=1).astype(np.float32),
     }
-    kept = [(k, name) for k, name in enumerate(speakers) if summed[k, fluency.PHONES]]
-    indexes = {
-        kind: write_ark(scratch / f"{first}.{kind}", ((name, values[k]) for k, name in kept))
-        for kind, values in outputs.items()
-    }
+    kept = summed[:, fluency.PHONES] > 0
+    names = speakers.filter(kept).to_list()
+    indexes = {kind: write_ark(scratch / f"{first}.{kind}", names, values[kept]) for kind, values in outputs.items()}
     return {"first": first, "width": aligned.width, "fluency_names": list(features), **indexes}

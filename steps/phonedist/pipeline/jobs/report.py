@@ -12,7 +12,7 @@ from phonedist.evaluation.grading import Grades, judge_grader, rater_agreement
 from phonedist.evaluation.scales import Scale
 from phonedist.evaluation.truth import Truth
 from phonedist.kaldi import losses
-from phonedist.kaldi.label_names import SCORE_TABLES
+from phonedist.kaldi.file_names import SCORE_TABLES
 from phonedist.kaldi.tables import read_numbers, read_pairs
 from phonedist.models.catalogue import read_description
 from phonedist.report.html import as_html

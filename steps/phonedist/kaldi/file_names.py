@@ -1,4 +1,4 @@
-"""The names under which a data dir holds its labels."""
+"""The names under which a data dir holds its labels and alignments."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,3 +13,7 @@ RATING_TABLES = ["spk2ratings", "utt2ratings"]
 def label_files(data: Path, names: Iterable[str]) -> list[Path]:
     """Every file that might hold one of these tables."""
     return [data / f"{name}{suffix}" for name in names for suffix in ("", ".csv", ".tsv", ".txt")]
+
+
+def ctm_in(folder: Path, tier: str = "phone") -> Path | None:
+    return next(filter(Path.exists, (folder / f"{tier}.ctm", folder / f"{tier}.ctm.gz")), None)

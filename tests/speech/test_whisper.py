@@ -1,0 +1,66 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from phonedist.pipeline.corpora.demo_speakers import make_speaker
+from phonedist.speech.audio import read_audio
+from phonedist.speech.recognizer import load_recognizer
+from phonedist.speech.text import spoken_words
+from phonedist.speech.whisper import transformer
+from phonedist.speech.whisper.decoder import Decoder
+from phonedist.speech.whisper.embedder import Embedder
+from phonedist.speech.whisper.encoder import Encoder
+from support import shell
+
+SENTENCE = "I think, I think that the weather is very good today"
+
+
+@pytest.fixture(scope="module")
+def spoken(tmp_path_factory):
+    if not shutil.which("espeak-ng"):
+        pytest.skip("espeak-ng is not installed")
+    shell(f"espeak-ng -v en-us -s 130 -w a.wav '{SENTENCE}'", folder := tmp_path_factory.mktemp("spoken"))
+    return read_audio(str(folder / "a.wav"), 16000)
+
+
+def compute_in(dtype, monkeypatch):
+    monkeypatch.setattr(transformer, "fast_format", lambda _: (torch.device("cpu"), dtype))
+
+
+@torch.inference_mode()
+def test_the_model_equals_transformers(whisper, monkeypatch):
+    import transformers
+
+    compute_in(torch.float32, monkeypatch)
+    samples = np.resize(next(make_speaker(0, 0).utterances(1)).samples, 30 * 16000).astype(np.float32)
+    mels = transformers.WhisperFeatureExtractor()(samples, sampling_rate=16000, return_tensors="pt").input_features
+    encoder, decoder = Encoder(whisper), Decoder(whisper)
+    tokens = decoder.opening + decoder.tokens(" Please call Stella")
+    model = transformers.WhisperForConditionalGeneration.from_pretrained(whisper, dtype=torch.float32)
+    theirs = model(mels, decoder_input_ids=torch.tensor([tokens]))
+    encoded = encoder.normalised(encoder.layers(samples)[-1])
+    torch.testing.assert_close(encoded, theirs.encoder_last_hidden_state[0], atol=0.02, rtol=0.01)
+    heard, past = decoder.hear(encoded), {}
+    one_by_one = [decoder.layers(part, heard, past)[-1] for part in (tokens[:-2], tokens[-2:-1], tokens[-1:])]
+    for states in (decoder.layers(tokens, heard, {})[-1], torch.cat(one_by_one)):
+        torch.testing.assert_close(decoder.logits(states), theirs.logits[0], atol=0.02, rtol=0.01)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.int8])
+def test_recognition_keeps_repeats(whisper, spoken, monkeypatch, dtype):
+    compute_in(dtype, monkeypatch)
+    heard = " ".join(spoken_words(load_recognizer(str(whisper))(spoken)))
+    assert heard.startswith("i think i think that") and heard.endswith("very good today")
+
+
+def test_recognition_invents_nothing(whisper):
+    recognize, noise = load_recognizer(str(whisper)), np.random.default_rng(0).normal(0, 0.1, 80000).astype(np.float32)
+    assert [recognize(noise * gain) for gain in (0, 0.001, 1)] == ["", "", ""]
+
+
+def test_the_decoder_foresees_only_the_words_that_were_said(whisper, spoken):
+    embed, texts = Embedder(whisper), (SENTENCE, "My brother has two red bags for the train")
+    said, unsaid = (embed(spoken, np.array([[0.0, 1.0]]), spoken_words(text))[1]["foresight"][0] for text in texts)
+    assert said > np.log(0.3) and unsaid < np.log(0.02)
