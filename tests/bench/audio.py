@@ -1,9 +1,11 @@
+import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import soundfile
 
-from bench.common import OCEAN, timed
+from bench.common import OCEAN, fastest, show, timed
 from support import ROOT, table, write_table
 
 
@@ -25,26 +27,38 @@ def main(scratch):
     small, large = (data_dir(scratch / n, sounds, texts, owners, k) for n, k in (("small", 1), ("large", 36)))
 
     def step(name, *arguments):
-        return timed(ROOT / f"steps/{name}.sh", "--nj", 1, *arguments, cwd=scratch)[0]
+        return timed(ROOT / f"steps/{name}.sh", "--nj", 1, *arguments, cwd=scratch)
 
-    step("make_plp", small, "compiled")
-    ours = step("make_plp", large, "large_plp")
-    kaldi = timed("compute-plp-feats", "--dither=0", f"scp:{large}/wav.scp", f"ark:{scratch}/kaldi.ark")[0]
-    print(f"{seconds / 100:.1f} hours: make_plp.sh, with pitch, {ours:.1f} s; compute-plp-feats {kaldi:.1f} s")
-    stages = {
-        "make_plp": step("make_plp", small, "plp"),
-        "align": step("align", "plp", "ali"),
-        "extract_phone_distances": step("extract_phone_distances", "plp", "ali", "distances"),
+    def make_plp(data):
+        shutil.rmtree(scratch / "plp", ignore_errors=True)
+        return step("make_plp", data, "plp")
+
+    def kaldi(program, data, *options):
+        return timed(program, *options, f"scp:{data}/wav.scp", f"ark:{scratch}/kaldi.ark")
+
+    alone = sys.executable, Path(__file__).with_name("plp_alone.py")
+    rivals = {
+        "PLP alone": lambda: timed(*alone, large / "wav.scp", scratch / "ours.ark"),
+        "compute-plp-feats": lambda: kaldi("compute-plp-feats", large, "--dither=0"),
+        "make_plp.sh: PLP, pitch and bandwidth": lambda: make_plp(large),
     }
-    stages["audio to arks, with text"] = sum(stages.values())
-    for name, taken in stages.items():
-        print(f"{name:26} {seconds / taken:6.1f} x real time, on one core and {seconds / 60:.0f} minutes")
+    show(f"{seconds / 100:.1f} hours of audio", fastest(rivals))
+    stages = {
+        "compute-kaldi-pitch-feats": kaldi("compute-kaldi-pitch-feats", small),
+        "make_plp.sh": make_plp(small),
+        "align.sh": step("align", "plp", "ali"),
+        "extract_phone_distances.sh": step("extract_phone_distances", "plp", "ali", "distances"),
+        "recognize.sh": step("recognize", "--ignore-text", "true", "plp", "text"),
+        "extract_embeddings.sh": step("extract_embeddings", "plp", "distances", "embeddings"),
+    }
+    taken, megabytes = np.array(list(stages.values())).T
+    for name, stop in {"audio to arks, with text": 4, "audio to arks, without text": 5}.items():
+        stages[name] = taken[1:stop].sum(), megabytes[1:stop].max()
+    for name, cost in stages.items():
+        show(f"{seconds / 60:.0f} minutes of audio", {f"{name}, {seconds / cost[0]:.1f} x real time": cost})
+
     minute = list(sounds)[: int(np.searchsorted(np.cumsum([*map(len, sounds.values())]), 60 * 16000)) + 1]
     soundfile.write(scratch / "minute.wav", np.concatenate([sounds[utt] for utt in minute]), 16000)
     (scratch / "minute.txt").write_text(" ".join(texts[utt] for utt in minute))
-    command = [sys.executable, "-m", "phonedist"]
-    graded = [timed(*command, "grade", "minute.wav", cores=2, cwd=scratch)[0] for _ in range(2)][-1]
-    print(f"phonedist grade, one minute with text: {graded:.1f} s; --help: {timed(*command, '--help')[0]:.2f} s")
-    taken = step("recognize", "--ignore-text", "true", "plp", "text")
-    total = taken + stages["audio to arks, with text"]
-    print(f"recognize {seconds / taken:.1f} x real time; audio to arks without text {seconds / total:.1f} x")
+    grade = sys.executable, "-m", "phonedist", "grade", "minute.wav"
+    show("a minute with its text", fastest({"phonedist grade, 2 cores": lambda: timed(*grade, cores=2, cwd=scratch)}))

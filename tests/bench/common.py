@@ -30,4 +30,4 @@ def show(title, found):
     first = next(iter(found.values()))[0]
     for name, (seconds, megabytes) in found.items():
         ratio = f"{seconds / first:6.2f} x" if len(found) > 1 else ""
-        print(f"{title:28} {name:44} {seconds:8.2f} s {megabytes:6.0f} MB {ratio}", flush=True)
+        print(f"{title:28} {name:48} {seconds:8.2f} s {megabytes:6.0f} MB {ratio}", flush=True)

@@ -1,6 +1,7 @@
 """Reading a wav.scp entry, whatever its format, rate, depth and channels."""
 
 import io
+import os
 import re
 import shlex
 import shutil
@@ -43,7 +44,7 @@ def read_audio(entry: str, rate: int, channel: int | None = None, folder: Path =
     try:
         if entry.endswith("|"):
             return _decode(io.BytesIO(read_pipe(entry, folder)), rate, channel, piped=True)
-        with (folder / entry).open("rb") as file:
+        with (folder / entry).open("rb", buffering=0) as file:
             head = file.read(12)
             file.seek(0)
             if not head:
@@ -71,7 +72,7 @@ def _through_ffmpeg(path: Path) -> IO[bytes]:
 
 def _decode(source: IO[bytes], rate: int, channel: int | None, piped: bool) -> np.ndarray:
     try:
-        sound = soundfile.SoundFile(source)
+        sound = soundfile.SoundFile(source if piped else os.dup(source.fileno()))
     except soundfile.LibsndfileError:
         raise UnusableError("it is not audio, or its header is cut off") from None
     with sound:
@@ -91,7 +92,8 @@ def _decode(source: IO[bytes], rate: int, channel: int | None, piped: bool) -> n
             except soundfile.LibsndfileError:
                 raise UnusableError("it is cut off or damaged") from None
             count, is_last = count + len(block), len(block) < _BLOCK
-            mono = block.mean(axis=1) if channel is None and sound.channels > 1 else block[:, channel or 0].copy()
+            mono = block.mean(axis=1) if channel is None and sound.channels > 1 else block[:, channel or 0]
+            mono = np.ascontiguousarray(mono)
             parts.append(resampler.resample_chunk(mono, is_last) if resampler else mono)
         is_estimate = sound.format == "MP3" and not _states_its_length(source)
         if count < sound.frames - sound.samplerate // 10 and not is_estimate:

@@ -6,7 +6,7 @@ import scipy.fft
 from phonedist.runtime.kernels import kernel
 from phonedist.speech.plp_options import PlpOptions
 
-_BLOCK_FRAMES = 256
+_BLOCK_FRAMES = 1024
 _LEAST_ENERGY = float(np.finfo(np.float32).eps)
 _NOISE_SAMPLES = 1 << 16
 
@@ -21,8 +21,10 @@ class Plp:
     def __init__(self, options: PlpOptions) -> None:
         self.options = o = options
         self._padded = 1 << (o.window_samples - 1).bit_length() if o.round_to_power_of_two else o.window_samples
+        self._frames = np.zeros((_BLOCK_FRAMES, self._padded), np.float32)
         self._window = _window(o).astype(np.float32)
-        self._filters = _filters(o, self._padded).astype(np.float32)
+        self._filters = _filters(o, self._padded).astype(np.float32).repeat(2, axis=1)
+        self._bands = np.array([[row.argmax(), len(row) - row[::-1].argmax()] for row in self._filters > 0])
         self._to_autocorrelation = _inverse_cosine_transform(o)
         lifter, order = o.cepstral_lifter, np.arange(o.num_ceps)
         self._gains = o.cepstral_scale * (1 + 0.5 * lifter * np.sin(np.pi * order / (lifter or 1)))
@@ -34,19 +36,18 @@ class Plp:
         o, count = self.options, frame_count(len(samples), self.options)
         samples = samples.astype(np.float32, copy=False)
         if o.dither:
-            samples = samples + np.resize(self._noise, len(samples))
+            samples = _dithered(samples, self._noise)
         if not o.snip_edges and count:
             before = o.window_samples // 2 - o.shift_samples // 2
             samples = np.pad(samples, (max(before, 0), o.window_samples), "symmetric")[max(-before, 0) :]
         features = np.empty((count, o.num_ceps), np.float32)
-        frames = np.zeros((min(count, _BLOCK_FRAMES), self._padded), np.float32)
         for first in range(0, count, _BLOCK_FRAMES):
             out = features[first : first + _BLOCK_FRAMES]
-            block, rest = frames[: len(out)], samples[first * o.shift_samples :]
+            block, rest = self._frames[: len(out)], samples[first * o.shift_samples :]
             shaping = o.remove_dc_offset, o.preemphasis_coefficient, o.raw_energy
             energy = _cut_frames(rest, o.shift_samples, self._window, *shaping, block)
-            power = _power(scipy.fft.rfft(block).view(np.float32))
-            loudness = np.maximum(self._filters @ power.T, np.float32(1e-20)) ** np.float32(o.compress_factor)
+            power = _band_power(scipy.fft.rfft(block).view(np.float32), self._filters, self._bands)
+            loudness = power ** np.float32(o.compress_factor)
             out[:] = _cepstra(self._to_autocorrelation @ loudness)[: o.num_ceps].T * self._gains
             if o.use_energy:
                 out[:, 0] = np.log(np.maximum(energy, max(o.energy_floor, _LEAST_ENERGY)))
@@ -85,6 +86,15 @@ def _inverse_cosine_transform(o: PlpOptions) -> np.ndarray:
 
 
 @kernel
+def _dithered(samples: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    out = np.empty_like(samples)
+    for first in range(0, len(samples), len(noise)):
+        for i in range(min(len(noise), len(samples) - first)):
+            out[np.uint64(first + i)] = samples[np.uint64(first + i)] + noise[i]
+    return out
+
+
+@kernel
 def _cut_frames(
     samples: np.ndarray,
     shift: int,
@@ -114,13 +124,15 @@ def _cut_frames(
 
 
 @kernel
-def _power(spectra: np.ndarray) -> np.ndarray:
-    """From interleaved real and imaginary parts, without the last bin."""
-    power = np.empty((len(spectra), spectra.shape[1] // 2 - 1), np.float32)
-    for k in range(len(power)):
-        spectrum, row = spectra[k], power[k]
-        for i in range(len(row)):
-            row[i] = spectrum[2 * i] * spectrum[2 * i] + spectrum[2 * i + 1] * spectrum[2 * i + 1]
+def _band_power(spectra: np.ndarray, filters: np.ndarray, bands: np.ndarray) -> np.ndarray:
+    """Bands by frames. Real and imaginary parts alternate, and each filter is zero outside its row of `bands`."""
+    power = np.empty((len(filters), len(spectra)), np.float32)
+    for band, (low, high) in enumerate(bands):
+        for k in range(len(spectra)):
+            total = np.float32(1e-20)
+            for i in range(np.uint64(low), np.uint64(high)):
+                total += filters[band, i] * spectra[k, i] * spectra[k, i]
+            power[band, k] = total
     return power
 
 

@@ -1,5 +1,7 @@
 """Measurements on raw samples: pitch, bandwidth, loudness, and where to cut."""
 
+from functools import cache
+
 import numpy as np
 import scipy.fft
 
@@ -9,26 +11,27 @@ from phonedist.speech.audio import resampled
 _PITCH_RATE = 4000
 _LOWEST_PITCH, _HIGHEST_PITCH = 60, 550
 _APERIODICITY = 0.25
+_LONGEST_LAG, _PITCH_WINDOW = _PITCH_RATE // _LOWEST_PITCH + 1, _PITCH_RATE // 40
 
 
 def pitch(samples: np.ndarray, rate: int, centres: np.ndarray) -> np.ndarray:
     """F0 in hertz around each time in `centres`, by the YIN method; 0 where unvoiced."""
-    longest, window = _PITCH_RATE // _LOWEST_PITCH + 1, _PITCH_RATE // 40
-    margin = window + longest
-    low = np.pad(resampled(samples, rate, _PITCH_RATE), margin)
-    starts = (centres * _PITCH_RATE).astype(np.int64) + margin // 2
-    return _yin(low, starts.clip(0, len(low) - margin - 1), window, longest)
+    margin = np.zeros(_PITCH_WINDOW + _LONGEST_LAG, np.float32)
+    low = np.concatenate([margin, resampled(samples, rate, _PITCH_RATE), margin])
+    starts = (centres * _PITCH_RATE).astype(np.int64) + len(margin) // 2
+    return _yin(low, np.minimum(starts, len(low) - len(margin) - 1))
 
 
 @kernel
-def _yin(samples: np.ndarray, starts: np.ndarray, window: int, longest: int) -> np.ndarray:
-    found, gaps = np.zeros(len(starts), np.float32), np.ones(longest + 1)
+def _yin(samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    found, gaps = np.zeros(len(starts), np.float32), np.ones(_LONGEST_LAG + 1)
     for k, start in enumerate(starts):
-        frame, total = samples[start : start + window], 1e-12
-        for lag in range(1, longest + 1):
-            later, gap = samples[start + lag :], np.float32(0)
-            for i in range(window):
-                gap += (frame[i] - later[i]) * (frame[i] - later[i])
+        total = 1e-12
+        for lag in range(1, _LONGEST_LAG + 1):
+            gap = np.float32(0)
+            for i in range(_PITCH_WINDOW):
+                step = samples[np.uint64(start + i)] - samples[np.uint64(start + lag + i)]
+                gap += step * step
             total += float(gap)
             gaps[lag] = (gap + 1e-12) * lag / total
             before, here, after = gaps[max(lag - 2, 0)], gaps[lag - 1], gaps[lag]
@@ -44,9 +47,14 @@ def is_narrowband(samples: np.ndarray, rate: int) -> bool:
     if rate < 12000:
         return True
     frames = samples[: len(samples) // size * size].reshape(-1, size)
-    frames = frames[:: 1 + len(frames) // 500] * np.hanning(size).astype(np.float32)
-    power = (np.abs(scipy.fft.rfft(frames)) ** 2).mean(axis=0)  # bins of 50 Hz
-    return bool(power[4400 // 50 : 6000 // 50].mean() < 10**-3.2 * power[1000 // 50 : 3400 // 50].mean())
+    spectra = scipy.fft.rfft(frames[:: 1 + len(frames) // 500] * _hanning(size))  # bins of 50 Hz
+    high, low = spectra[:, 4400 // 50 : 6000 // 50], spectra[:, 1000 // 50 : 3400 // 50]
+    return bool(np.vdot(high, high).real / high.shape[1] < 10**-3.2 * np.vdot(low, low).real / low.shape[1])
+
+
+@cache
+def _hanning(size: int) -> np.ndarray:
+    return np.hanning(size).astype(np.float32)
 
 
 def loudness(samples: np.ndarray, rate: int) -> np.ndarray:

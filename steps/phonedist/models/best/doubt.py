@@ -17,6 +17,7 @@ _WATCHED = ("fluency", "duration", "gop", "encoder", "embedding", "speaker_means
 _NOVELTY_MARGIN, _ALIEN_MARGIN = 1.25, 1.6
 _CHANCE_DEVIATIONS = 1.0
 _ENCODER_MISMATCH = -1.5  # nine in ten unrelated sentences lie below; it holds where no training speaker is as weak
+_UNFORESEEN = -3.5  # the mean log chance of a token; nearly all unrelated sentences lie below
 
 
 def fit_intervals(scores: np.ndarray, truth: np.ndarray, sizes: np.ndarray, scatter: float) -> Weights:
@@ -53,7 +54,7 @@ def fit_referral(
     weights = {
         "match": np.array([np.quantile(match, 0.01), np.sqrt(scatter.mean())]),
         "least_contrast": np.array(0.7 * np.quantile(contrast, 0.02)),
-        "cap": np.array(np.quantile(scores, 0.02)),
+        "cap": np.array(np.quantile(scores, 0.1)),
         "usual_size": np.array(np.median(sizes)),
     }
     for name in filter(speakers.__contains__, _WATCHED):
@@ -87,7 +88,7 @@ class Doubt:
         return score + np.array([-1, 1]) * self._w["width"] * _deviation(self._w, np.array(score), np.array(size))
 
     def capped(self, scores: np.ndarray) -> np.ndarray:
-        """No higher than the weakest training speakers."""
+        """No higher than the weakest tenth of the training speakers."""
         return np.minimum(scores, self._w["cap"])
 
     def mismatches(self, evidence: Evidence, groups: np.ndarray) -> np.ndarray:
@@ -95,9 +96,11 @@ class Doubt:
         lowest, deviation = self._w["match"]
         lowest = min(lowest, _ENCODER_MISMATCH) if "encoder_0" in evidence.measures else lowest
         sizes = np.bincount(groups)
-        is_off = group_means(evidence.match, groups, len(sizes)) < lowest - _CHANCE_DEVIATIONS * deviation / np.sqrt(
-            sizes
-        )
+        leeway = _CHANCE_DEVIATIONS * deviation / np.sqrt(sizes)
+        if "foresight" in evidence.phrases:  # where the decoder heard other words, the doubt counts against the text
+            foresight = group_means(evidence.phrases["foresight"][evidence.sample.phrase, 0], groups, len(sizes))
+            leeway = np.where(foresight < _UNFORESEEN, -leeway, leeway)
+        is_off = group_means(evidence.match, groups, len(sizes)) < lowest - leeway
         if "most_alien" in self._w:  # music is far from every phone alike, so it matches no worse than speech
             is_alien = _strays(self._w, evidence.phrases, "embedding") > self._w["most_alien"]
             is_off |= group_means(is_alien[evidence.sample.phrase], groups, len(sizes)) > 0.5

@@ -65,7 +65,7 @@ class Transformer:
         return self.linear(functional.gelu(wide), f"{layer}.fc2")
 
     def _by_head(self, x: Tensor, name: str) -> Tensor:
-        return self.linear(x, name).view(1, len(x), self._heads, -1).transpose(1, 2)
+        return self.linear(x, name).view(1, len(x), self._heads, -1).transpose(1, 2).contiguous()
 
 
 def _in_bytes(matrix: Tensor) -> tuple[Tensor, Tensor]:
