@@ -83,26 +83,26 @@ def _intern(data: np.ndarray, at: int, stop: int, pool: np.ndarray, slots: np.nd
 
 
 @loop
-def _number(data: np.ndarray, at: int, stop: int) -> float:
-    """A decimal number with an optional sign and exponent; NaN for anything else."""
-    value, scale, digits, fraction = 0.0, 1.0, 0, False
+def _digits(data: np.ndarray, at: int, value: float) -> tuple[int, float, float]:
+    """Where a run of digits stops, `value` with them appended, and ten to the power of their count."""
+    scale = 1.0
+    while _ZERO <= data[np.uint64(at)] <= _NINE:
+        at, value, scale = at + 1, 10 * value + (data[np.uint64(at)] - _ZERO), 10 * scale
+    return at, value, scale
+
+
+@loop
+def _number(data: np.ndarray, at: int) -> tuple[int, float]:
+    """Where a decimal number with an optional sign and exponent stops, and its value; NaN for anything else."""
     sign = -1.0 if data[at] == _MINUS else 1.0
-    for i in range(at + (data[at] == _MINUS or data[at] == _PLUS), stop):
-        byte = data[np.uint64(i)]
-        if _ZERO <= byte <= _NINE:
-            value, digits = 10 * value + (byte - _ZERO), digits + 1
-            scale *= 10 if fraction else 1
-        elif byte == _POINT and not fraction:
-            fraction = True
-        elif byte | 32 == _E and i + 1 < stop:
-            power, signed = 0.0, data[i + 1] == _MINUS or data[i + 1] == _PLUS
-            for j in range(i + 1 + signed, stop):
-                power = 10 * power + (data[j] - _ZERO) if _ZERO <= data[j] <= _NINE else np.nan
-            scale *= 10.0 ** (power if data[i + 1] == _MINUS else -power)
-            break
-        else:
-            return np.nan
-    return sign * value / scale if digits else np.nan
+    at, value, whole = _digits(data, at + (data[at] == _MINUS or data[at] == _PLUS), 0.0)
+    at, value, scale = _digits(data, at + 1, value) if data[at] == _POINT else (at, value, 1.0)
+    is_valid = whole * scale > 1
+    if data[at] | 32 == _E:
+        is_small = data[at + 1] == _MINUS
+        at, power, size = _digits(data, at + 1 + (is_small or data[at + 1] == _PLUS), 0.0)
+        scale, is_valid = scale * 10.0 ** (power if is_small else -power), is_valid and size > 1
+    return at, sign * value / scale if is_valid and data[at] <= _SPACE else np.nan
 
 
 @loop
@@ -124,12 +124,17 @@ def _parse(
     symbol_pool, symbol_slots, symbol_ends = pools[1], slots[1], ends[1]
     starts, stops = np.zeros(7, np.int64), np.zeros(7, np.int64)
     at = count = number = key = key_start = key_bytes = 0
+    start = duration = 0.0
     while at < len(data):
         line_start, has_last_key = at, _repeats(data, at, key_start, key_bytes)  # most lines do
         at, fields = (at + key_bytes, 2) if has_last_key else (at, 0)
         while data[at] != _LF and data[at] != _CR:
             if data[at] > _SPACE:
                 starts[min(fields, 6)] = at
+                if fields == 2:
+                    at, start = _number(data, at)
+                elif fields == 3:
+                    at, duration = _number(data, at)
                 while data[np.uint64(at)] > _SPACE:
                     at += 1
                 stops[min(fields, 6)] = at
@@ -143,7 +148,6 @@ def _parse(
             continue
         if not 5 <= fields <= 6 or at - line_start > MAX_LINE_BYTES:
             return count, number, line_start
-        start, duration = _number(data, starts[2], stops[2]), _number(data, starts[3], stops[3])
         if not (start >= 0 and duration >= 0 and start + duration <= MAX_SECONDS):
             return count, number, line_start
         line = lines[count]
