@@ -15,7 +15,9 @@ GRADE_PARTS = [
     "phone_means phone_measures",
     "distances speaker_means",
     "encoder",
-    "embedding",
+    "embedding sound",
+    "foresight expectation",
+    "plausibility",
 ]
 CLASS_PARTS = ["distances", "phones", "contexts", "durations", "embeddings"]
 SEEDS = range(3)

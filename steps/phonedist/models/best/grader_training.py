@@ -15,14 +15,15 @@ from phonedist.models.best.sample import Sample
 from phonedist.models.model import Model, Target, Workshop
 from phonedist.runtime.progress import track
 
+_SUMMARIES = "fluency", "duration", "gop", "encoder", "foresight", "plausibility"
 PHRASE_KERNEL = Kernel(
-    {"fluency": 0.06, "duration": 0.06, "gop": 0.06, "encoder": 0.06},
-    {"phone_means": 0.04, "phone_measures": 0.02, "embedding": 0.25},
+    dict.fromkeys(_SUMMARIES, 0.06),
+    {"phone_means": 0.04, "phone_measures": 0.02, "embedding": 0.25, "sound": 0.3, "expectation": 0.25},
     (0.5, 2.0),
 )
 SPEAKER_KERNEL = Kernel(
-    {"fluency": 0.04, "duration": 0.04, "gop": 0.04, "encoder": 0.04},
-    {"distances": 0.01, "speaker_means": 0.03, "embedding": 0.03},
+    dict.fromkeys(_SUMMARIES, 0.04),
+    {"distances": 0.01, "speaker_means": 0.03, "embedding": 0.03, "sound": 0.03, "expectation": 0.03},
     (0.03, 0.1, 0.3),
 )
 _MOST_PHRASES = 8000  # that the listeners and the phrase model learn from; the speaker model sees everyone

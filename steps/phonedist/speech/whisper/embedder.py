@@ -11,6 +11,7 @@ from phonedist.speech.recordings import MODEL_RATE
 from phonedist.speech.signal import levelled
 from phonedist.speech.whisper.decoder import Decoder
 from phonedist.speech.whisper.encoder import FRAMES_A_SECOND, Encoder
+from phonedist.speech.whisper.transformer import Memory
 
 _MOST_TOKENS = 400
 
@@ -22,6 +23,7 @@ class Embedder:
         classes: dict[str, int] = {"": 0}  # tokens that differ only in case share a class; 0 is punctuation
         keys = (spelling if any(c.isascii() and c.isalnum() for c in spelling) else "" for spelling in spellings)
         self._classes = torch.tensor([classes.setdefault(key, len(classes)) for key in keys])
+        self._silence = self._heard(self._encoder.layers(np.zeros(MODEL_RATE // 2, np.float32))[-1])
 
     @torch.inference_mode()
     def __call__(
@@ -37,26 +39,27 @@ class Embedder:
         standard = _standard(states)
         features = {"sound": standard.mean(dim=0).flatten().numpy()}
         if words is not None:
-            features |= self._follow(self._encoder.normalised(states[:, 1]), words)
+            features["foresight"], features["expectation"] = self._follow(self._heard(states[:, 1]), words)
+            features["plausibility"] = self._follow(self._silence, words)[0]
         return _means_between(standard, times), features
 
-    def _follow(self, encoded: Tensor, words: list[str]) -> dict[str, np.ndarray]:
-        """Lead the decoder through the words, and see how well it would have foreseen each."""
+    def _heard(self, top: Tensor) -> list[Memory]:
+        return self._decoder.hear(self._encoder.normalised(top))
+
+    def _follow(self, heard: list[Memory], words: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Lead the decoder through the words: how well it would have foreseen them, and its mean state."""
         decoder = self._decoder
         written = [word.capitalize() if k == 0 or word[:2] in ("i", "i'") else word for k, word in enumerate(words)]
         tokens = [decoder.tokens(f" {word}") for word in written or ["Um"]]
         said = [token for word in tokens for token in word][:_MOST_TOKENS]
-        layers = decoder.layers(decoder.opening + said[:-1], decoder.hear(encoded), {})
+        layers = decoder.layers(decoder.opening + said[:-1], heard, {})
         states = torch.stack([layers[len(layers) // 2 - 1], layers[-1]], dim=1)[-len(said) :]
         raw = decoder.logits(states[:, 1]).softmax(dim=1).cpu()
         chances = torch.zeros(len(said), len(self._classes)).index_add_(1, self._classes, raw[:, : decoder.end])
         chances[:, 0] = 0
         chances /= chances.sum(dim=1, keepdim=True) + 1e-12
         owners = np.repeat(np.arange(len(tokens)), [len(word) for word in tokens])[: len(said)]
-        return {
-            "foresight": _summary(chances, self._classes[said], owners),
-            "expectation": _standard(states).mean(dim=0).flatten().numpy(),
-        }
+        return _summary(chances, self._classes[said], owners), _standard(states).mean(dim=0).flatten().numpy()
 
 
 def _standard(states: Tensor) -> Tensor:
