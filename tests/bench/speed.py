@@ -8,7 +8,7 @@ from bench.common import OCEAN, show, timed
 from bench.copies import HOME, LANG, replicate
 from support import ROOT, table, write_table
 
-ONE_EPOCH = "siamese.epochs=1 siamese_grader.epochs=1"
+FIXED_PASSES = "siamese.epochs=1 siamese_grader.epochs=1 dnn.iterations=10"
 API_DISTANCES = """import numpy, phonedist
 phonedist.phone_distances(numpy.random.rand(6000, 13), [f"p{k // 10 % 39}" for k in range(6000)])"""
 
@@ -73,15 +73,15 @@ def at_scale(hours):
 
 
 def stages(step, train, test, exp, tasks):
-    """Stages 3 to 8. The Siamese network trains for one epoch."""
+    """Stages 3 to 8. The networks make a fixed number of passes, since on copies they would never stop early."""
     alone, distances = ("--num-threads", 1), {name: exp / "distances" / name for name in ("train", "test")}
     for data, name in ((train, "train"), (test, "test")):
         step("extract_phone_distances", "--nj", 1, "--lang", LANG, data, data, distances[name], note=name)
-    step("train_siamese", *alone, "--set", ONE_EPOCH, distances["train"], encoder := exp / "siamese/model")
+    step("train_siamese", *alone, "--set", FIXED_PASSES, distances["train"], encoder := exp / "siamese/model")
     step("extract_siamese_distances", *alone, encoder, distances["test"], exp / "siamese/test")
     for task in tasks:
         trainer, predictor = ("train_grader", "grade") if task == "grade" else ("train_classifier", "classify")
-        options = [*alone, "--set", ONE_EPOCH, "--siamese", encoder, *["--task", task] * (task != "grade")]
+        options = [*alone, "--set", FIXED_PASSES, "--siamese", encoder, *["--task", task] * (task != "grade")]
         for system in ["best", "base_pdf", "gp", "siamese"] if task == "grade" else ["best", "pdf"]:
             model, note = exp / task / system / "model", f"{task} {system}"
             step(trainer, *options, "--system", system, train, distances["train"], model, note=note)

@@ -64,3 +64,11 @@ def test_the_decoder_foresees_only_the_words_that_were_said(whisper, spoken):
     embed, texts = Embedder(whisper), (SENTENCE, "My brother has two red bags for the train")
     said, unsaid = (embed(spoken, np.array([[0.0, 1.0]]), spoken_words(text))[1]["foresight"][0] for text in texts)
     assert said > np.log(0.3) and unsaid < np.log(0.02)
+
+
+def test_plausibility_judges_the_words_without_the_sound(whisper, spoken):
+    def plausibility(samples, words):
+        return embed(samples, np.array([[0.0, 1.0]]), words)[1]["plausibility"][0]
+
+    embed, words = Embedder(whisper), spoken_words("the weather is very good today")
+    assert plausibility(spoken, words) == plausibility(spoken[:16000], words) > plausibility(spoken, words[::-1]) + 1

@@ -56,11 +56,15 @@ def predict(model: Model, data: Extraction) -> Prediction:
 
 def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     a, b = a.astype(np.float64, copy=False), b.astype(np.float64, copy=False)
-    return np.maximum((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T, 0)
+    gaps = -2 * a @ b.T  # it may be a gigabyte, so the rest is done in place
+    gaps += (a * a).sum(axis=1)[:, None]
+    gaps += (b * b).sum(axis=1)
+    return np.maximum(gaps, 0, out=gaps)
 
 
 def rbf(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.exp(-squared_distances(a, b))
+    gaps = squared_distances(a, b)
+    return np.exp(np.negative(gaps, out=gaps), out=gaps)
 
 
 def _points(blocks: list[np.ndarray], rates: np.ndarray) -> np.ndarray:
