@@ -31,8 +31,9 @@ class Span(NamedTuple):
 def as_pcm(samples: np.ndarray) -> np.ndarray:
     """16-bit samples at one level, with a little fixed noise in place of digital silence."""
     if is_narrowband(samples, MODEL_RATE):  # the model expects a high band, so mirror the low one into it
-        mirror = np.resize(np.array([0.2, -0.2], np.float32), len(samples))
-        samples = samples + mirror * np.diff(samples, prepend=samples[0])
+        mirrored = 0.2 * np.diff(samples, prepend=samples[0])
+        mirrored[1::2] *= -1
+        samples = samples + mirrored
     noise = np.resize(np.random.default_rng(0).standard_normal(MODEL_RATE, np.float32), len(samples))
     return (levelled(samples) * 32000 + 3 * noise).clip(-32768, 32767).astype(np.int16)
 
