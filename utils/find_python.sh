@@ -26,18 +26,23 @@ is_ready() {
   [[ -f $venv/ready$extras && $(<"$venv/ready$extras") == "$root$(<"$root/pyproject.toml")" ]]
 }
 
+is_recent() {
+  "$1" -c 'import sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null
+}
+
 if ! is_ready; then
-  installed='import importlib.metadata as m, sys; m.version("phonedist"); print(sys.executable)'
-  if [[ ! -d $venv ]] && ! $dev && python3 -P -c "$installed" 2>/dev/null; then exit; fi
-  for python in python3 python3.{11,12,13,14} ""; do
-    [[ -n $python ]] || die "phonedist needs Python 3.11 or later. Install one, and put it on PATH."
-    if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then break; fi
+  for python in python3 python3.{15,16,17} ""; do
+    [[ -n $python ]] || die "phonedist needs Python 3.15 or later. Install one, and put it on PATH."
+    if is_recent "$python"; then break; fi
   done
+  installed='import importlib.metadata as m, sys; m.version("phonedist"); print(sys.executable)'
+  if [[ ! -d $venv ]] && ! $dev && "$python" -P -c "$installed" 2>/dev/null; then exit; fi
   mkdir -p "$venv"
   exec 9>>"$venv/lock"
   "$python" -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)'
   if ! is_ready; then
     echo "phonedist: installing Python packages into $venv (once; log: $venv/install.log)" >&2
+    is_recent "$venv/bin/python" || rm -rf "${venv:?}"/{bin,lib} # venv would keep the links to an older Python
     { "$python" -m venv "$venv" && "$venv/bin/python" -m pip install --editable "$root$extras"; } \
       >"$venv/install.log" 2>&1 || die "the installation failed. See $venv/install.log, then run again."
     printf %s "$root$(<"$root/pyproject.toml")" | tee "$venv/ready" >"$venv/ready$extras"

@@ -3,6 +3,8 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
+lazy import whisper as openai
 
 from phonedist.pipeline.corpora.demo_speakers import make_speaker
 from phonedist.speech.audio import read_audio
@@ -15,6 +17,23 @@ from phonedist.speech.whisper.encoder import Encoder
 from support import shell
 
 SENTENCE = "I think, I think that the weather is very good today"
+RENAMED = {
+    "model.": "",
+    "layers": "blocks",
+    "encoder_attn": "cross_attn",
+    "self_attn": "attn",
+    "final_layer_norm": "mlp_ln",
+    "encoder.layer_norm": "encoder.ln_post",
+    "layer_norm": "ln",
+    "fc1": "mlp.0",
+    "fc2": "mlp.2",
+    "q_proj": "query",
+    "k_proj": "key",
+    "v_proj": "value",
+    "out_proj": "out",
+    "embed_positions.weight": "positional_embedding",
+    "embed_tokens": "token_embedding",
+}
 
 
 @pytest.fixture(scope="module")
@@ -29,23 +48,30 @@ def compute_in(dtype, monkeypatch):
     monkeypatch.setattr(transformer, "fast_format", lambda _: (torch.device("cpu"), dtype))
 
 
-@torch.inference_mode()
-def test_the_model_equals_transformers(whisper, monkeypatch):
-    import transformers
+def as_openai_names_it(key):
+    for ours, theirs in RENAMED.items():
+        key = key.replace(ours, theirs)
+    return key
 
+
+@torch.inference_mode()
+def test_the_model_equals_openais(whisper, monkeypatch):
     compute_in(torch.float32, monkeypatch)
     samples = np.resize(next(make_speaker(0, 0).utterances(1)).samples, 30 * 16000).astype(np.float32)
-    mels = transformers.WhisperFeatureExtractor()(samples, sampling_rate=16000, return_tensors="pt").input_features
     encoder, decoder = Encoder(whisper), Decoder(whisper)
-    tokens = decoder.opening + decoder.tokens(" Please call Stella")
-    model = transformers.WhisperForConditionalGeneration.from_pretrained(whisper, dtype=torch.float32)
-    theirs = model(mels, decoder_input_ids=torch.tensor([tokens]))
+    spelling = openai.tokenizer.get_tokenizer(multilingual=True, language="en", task="transcribe")
+    tokens = [*spelling.sot_sequence_including_notimestamps, *spelling.encode(" Please call Stella")]
+    assert decoder.opening + decoder.tokens(" Please call Stella") == tokens
+    model = openai.Whisper(openai.ModelDimensions(80, 1500, 512, 8, 6, 51865, 448, 512, 8, 6))
+    model.load_state_dict({as_openai_names_it(k): v for k, v in load_file(whisper / "model.safetensors").items()})
+    theirs = model.encoder(openai.log_mel_spectrogram(samples)[None])
+    logits = model.decoder(torch.tensor([tokens]), theirs)[0]
     encoded = encoder.normalised(encoder.layers(samples)[-1])
-    torch.testing.assert_close(encoded, theirs.encoder_last_hidden_state[0], atol=0.02, rtol=0.01)
+    torch.testing.assert_close(encoded, theirs[0], atol=0.02, rtol=0.01)
     heard, past = decoder.hear(encoded), {}
     one_by_one = [decoder.layers(part, heard, past)[-1] for part in (tokens[:-2], tokens[-2:-1], tokens[-1:])]
     for states in (decoder.layers(tokens, heard, {})[-1], torch.cat(one_by_one)):
-        torch.testing.assert_close(decoder.logits(states), theirs.logits[0], atol=0.02, rtol=0.01)
+        torch.testing.assert_close(decoder.logits(states), logits, atol=0.02, rtol=0.01)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.int8])

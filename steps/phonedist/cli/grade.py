@@ -7,6 +7,8 @@ from pathlib import Path
 
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.files import read_text
+lazy from phonedist.pipeline.assess import assess, write_assessments
+lazy from phonedist.report.speakers import as_rows
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +44,6 @@ def run(arguments: list[str]) -> None:
     if options.text and len(options.text) < 256 and options.text.endswith(".txt") and Path(options.text).is_file():
         options.text_file = Path(options.text)
     text = read_text(options.text_file) if options.text_file else options.text
-
-    from phonedist.pipeline.assess import assess, write_assessments
-    from phonedist.report.speakers import as_rows
 
     options.out.mkdir(parents=True, exist_ok=True)  # fail now if it cannot be written
     roster = assess(options.recordings, options.model, text, options.table, options.set, max(options.jobs, 1))

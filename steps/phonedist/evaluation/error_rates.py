@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from rapidfuzz.distance import Levenshtein
 
 from phonedist.evaluation.metrics import bootstrap
 from phonedist.evaluation.scales import Scale
@@ -12,8 +13,6 @@ from phonedist.speech.lexicon import Lexicon
 
 def count_errors(reference: list[str], heard: list[str], lexicon: Lexicon) -> tuple[int, ...]:
     """Word errors, reference words, phone errors, reference phones. A word has its first pronunciation."""
-    from rapidfuzz.distance import Levenshtein
-
     spoken = [" ".join(lexicon.pronunciations(word)[0] for word in words).split() for words in (reference, heard)]
     return (
         Levenshtein.distance(reference, heard),

@@ -34,6 +34,6 @@ def load_scale(name: str) -> Scale:
         scale = Scale(**entry, name=name)
         if scale.highest - scale.lowest > 0 < scale.grade and all(b >= scale.lowest for b in scale.cefr.values()):
             return scale
-    except (TypeError, AttributeError):
+    except TypeError, AttributeError:
         pass
     raise UserError(f"{path}: [{name}] needs the numbers lowest, highest and grade, and may have a table cefr.")

@@ -10,6 +10,7 @@ from phonedist.kaldi.alignment_source import Piece
 from phonedist.kaldi.ctm import MAX_LINE_BYTES, BadLineError, Ctm, chunks, parse_ctm
 from phonedist.kaldi.pipes import open_pipe
 from phonedist.runtime.errors import UserError
+lazy from phonedist.kaldi.textgrids import as_ctm
 
 
 def parsed_chunks(piece: Piece, known_ids: Container[str]) -> Iterator[Ctm]:
@@ -28,8 +29,6 @@ def parsed_chunks(piece: Piece, known_ids: Container[str]) -> Iterator[Ctm]:
 
 def _read(piece: Piece, known_ids: Container[str]) -> Iterator[bytes]:
     if piece.kind == "textgrids":
-        from phonedist.kaldi.textgrids import as_ctm
-
         yield "".join(as_ctm(Path(path), piece.tier, known_ids) for path in piece.what).encode()
     elif piece.kind == "pipe":
         if not shutil.which("ali-to-phones"):

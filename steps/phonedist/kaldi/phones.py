@@ -42,7 +42,7 @@ class SymbolTable:
     silences: set[str] = field(default_factory=set)
 
     @classmethod
-    def read(cls, phones_txt: Path | None, lang: Path | None) -> "SymbolTable":
+    def read(cls, phones_txt: Path | None, lang: Path | None) -> SymbolTable:
         table = cls(phones_txt)
         for number, line in enumerate(read_text(phones_txt).split("\n") if phones_txt else [], 1):
             if not (fields := line.split()):

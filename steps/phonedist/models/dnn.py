@@ -6,6 +6,7 @@ from phonedist.features.extraction import Extraction
 from phonedist.features.groups import log_softmax
 from phonedist.models.inputs import fit_blocks, published_blocks, scaled_blocks
 from phonedist.models.model import Model, Prediction, Target, Workshop
+lazy from phonedist.models.dnn_training import train
 
 
 def fit(model: Model, data: Extraction, target: Target, workshop: Workshop) -> None:
@@ -18,8 +19,6 @@ def predict(model: Model, data: Extraction) -> Prediction:
 
 
 def fit_on(model: Model, blocks: list[np.ndarray], target: Target, workshop: Workshop) -> None:
-    from phonedist.models.dnn_training import train
-
     fit_blocks(model, blocks)
     inputs = _joined(model, blocks)
     is_distance = np.arange(inputs.shape[1]) >= (blocks[0].shape[1] if "base" in model.system else 0)

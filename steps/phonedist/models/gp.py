@@ -5,6 +5,7 @@ memory grow in step with the number of speakers.
 """
 
 import numpy as np
+lazy from scipy.optimize import minimize
 
 from phonedist.features.extraction import Extraction
 from phonedist.models.inputs import fit_blocks, published_blocks, scaled_blocks
@@ -73,8 +74,6 @@ def _points(blocks: list[np.ndarray], rates: np.ndarray) -> np.ndarray:
 
 def tune(blocks: list[np.ndarray], y: np.ndarray) -> np.ndarray:
     """The signal variance, the noise variance and each block's rate that make `y` most likely."""
-    from scipy.optimize import minimize
-
     gaps = np.stack([squared_distances(block, block) for block in blocks])
 
     def cost(logs: np.ndarray) -> tuple[float, np.ndarray]:

@@ -28,7 +28,7 @@ class Target:
     phone_scores: dict[str, dict[str, float]] = field(default_factory=dict)  # by utterance and phone
     persons: np.ndarray | None = None  # equal for speakers who are one person
 
-    def subset(self, rows: np.ndarray) -> "Target":
+    def subset(self, rows: np.ndarray) -> Target:
         persons = None if self.persons is None else self.persons[rows]
         return Target(self.speakers[rows], self.values[rows], self.classes, self.aspects, self.phone_scores, persons)
 
@@ -90,7 +90,7 @@ class Model:
         write_json(folder / "model.json", {"format_version": FORMAT_VERSION, **described})
 
     @classmethod
-    def load(cls, folder: Path) -> "Model":
+    def load(cls, folder: Path) -> Model:
         described = read_description(folder)
         try:
             weights = load_file(folder / "weights.safetensors")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,10 @@ import numpy.typing as npt
 
 from phonedist.report.speakers import Assessment
 from phonedist.runtime.errors import UserError
+lazy from phonedist.features import gaussians
+lazy from phonedist.kaldi.intervals import INTERVAL
+lazy from phonedist.kaldi.phones import SymbolTable, label_symbols
+lazy from phonedist.pipeline.assess import assess, write_assessments
 
 PathLike = str | os.PathLike[str]
 
@@ -22,8 +27,6 @@ def grade(
     jobs: int = 1,
 ) -> list[Assessment]:
     """Assess each speaker, as `phonedist grade` does. With `out`, also write its three files there."""
-    from phonedist.pipeline.assess import assess, write_assessments
-
     paths = [recordings] if isinstance(recordings, str | os.PathLike) else recordings
     folder = None if model is None else Path(model)
     roster = assess([Path(path) for path in paths], folder, text, None, "", jobs)
@@ -40,12 +43,6 @@ def phone_distances(
     `frames` has a row, and `labels` a phone symbol, for each frame. Position marks and stress are dropped,
     and silence is ignored. `phones` fixes the inventory and its order.
     """
-    from itertools import combinations
-
-    from phonedist.features import gaussians
-    from phonedist.kaldi.intervals import INTERVAL
-    from phonedist.kaldi.phones import SymbolTable, label_symbols
-
     values, symbols = np.ascontiguousarray(frames, np.float32), np.asarray(labels, str)
     if values.ndim != 2 or symbols.shape != values.shape[:1] or not np.isfinite(values).all() or "" in symbols:
         raise UserError(f"frames {values.shape} must be a finite matrix with a row for each of {symbols.size} labels.")

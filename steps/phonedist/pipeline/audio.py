@@ -11,6 +11,7 @@ from phonedist.runtime.settings import conf_files, find_conf, load_settings
 from phonedist.runtime.stamps import STAMP
 from phonedist.runtime.step import Step
 from phonedist.speech.plp_options import PlpOptions, read_plp_options
+lazy from phonedist.pipeline import audio_outputs
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +31,6 @@ def make_plp(
     order = {"options": asdict(options or read_plp_options(plp_config or find_conf("plp.conf")))}
     with _step(data, out, order, max_lost, [*files, data / "text", data / "lexicon.txt"]) as step:
         if not step.is_current():
-            from phonedist.pipeline import audio_outputs
-
             audio_outputs.make_plp(step, data, order, max_lost, nj, cmd)
 
 
@@ -49,8 +48,6 @@ def recognize(
     inputs = [data / "text", *conf_files("recognizer.toml"), Path(model) / "model.safetensors"]
     with _step(data, out, {"model": model, "ignore_text": ignore_text}, max_lost, inputs) as step:
         if not step.is_current():
-            from phonedist.pipeline import audio_outputs
-
             audio_outputs.recognize(step, data, model, ignore_text, max_lost, nj, cmd)
 
 
@@ -69,8 +66,6 @@ def align(
     inputs = [text, *(text.with_name(name) for name in (STAMP, "lost")), data / "lexicon.txt"]
     with _step(data, out, {}, max_lost, inputs) as step:
         if not step.is_current():
-            from phonedist.pipeline import audio_outputs
-
             audio_outputs.align(step, data, text, max_lost, nj, cmd)
 
 

@@ -10,6 +10,9 @@ from phonedist.runtime.settings import conf_files, load_settings
 from phonedist.runtime.stamps import STAMP, require_fresh
 from phonedist.runtime.step import Step
 from phonedist.speech.whisper.hub import find_whisper
+lazy from phonedist.kaldi.data_dir import files_named
+lazy from phonedist.pipeline.listening import feature_rate
+lazy from phonedist.speech.recordings import list_utterances
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +43,6 @@ def embed_with(name: str, data: Path, distances: Path, out: Path, nj: int, cmd: 
             if is_wanted:
                 (step.draft / UNAVAILABLE).touch()
             return
-        from phonedist.kaldi.data_dir import files_named
-        from phonedist.pipeline.listening import feature_rate
-        from phonedist.speech.recordings import list_utterances
-
         table = list_utterances(data)
         nj = min(nj, table["spk"].n_unique())
         step.start(bulk=[*files_named(table["wav"]), folder / "model.safetensors"], layout=nj)

@@ -6,6 +6,7 @@ from pathlib import Path
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.stamps import STAMP
 from phonedist.runtime.step import Step
+lazy from phonedist.pipeline.extract_plan import run_extraction
 
 _DATA_FILES = "utt2spk spk2utt feats.scp f0.scp segments reco2file_and_channel frame_shift audio.json utt2band lost"
 _ALI_FILES = "phone.ctm phone.ctm.gz word.ctm word.ctm.gz phones.txt num_jobs lost guessed"
@@ -58,6 +59,4 @@ def extract(
     inputs += [path for path in (ali, phones) if path and path.is_file()]
     with Step(out, {**asdict(request), "cwd": Path.cwd()}, inputs) as step:
         if not step.is_current():
-            from phonedist.pipeline.extract_plan import run_extraction
-
             run_extraction(step, request, nj, cmd)

@@ -7,6 +7,8 @@ from phonedist.models.catalogue import find_system
 from phonedist.runtime.errors import UserError, listing
 from phonedist.runtime.files import wait_for_lock
 from phonedist.runtime.settings import RECIPE, load_settings
+lazy from phonedist.evaluation.truth import Truth
+lazy from phonedist.pipeline.targets import NothingToLearnError, classes_to_learn, scores_to_learn
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +31,6 @@ def plan(
     stages: str,
 ) -> str:
     """Check the sets and settings, and return a `TASK/SYSTEM` for each model that the labels allow."""
-    from phonedist.evaluation.truth import Truth
-    from phonedist.pipeline.targets import NothingToLearnError, classes_to_learn, scores_to_learn
-
     chosen = {name: find_system(name) for name in systems.split()}
     for section in {override.partition(".")[0] for override in set.split()}:
         load_settings(section if (RECIPE / "conf" / f"{section}.toml").exists() else "dnn", set)

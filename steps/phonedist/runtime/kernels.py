@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
@@ -11,22 +11,20 @@ from numba.core.runtime import rtsys
 
 from phonedist.runtime.files import locked
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 # Sums may be reordered; NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable](function: F) -> F:
     return _compiled(function)
 
 
-def loop(function: F) -> F:
+def loop[F: Callable](function: F) -> F:
     """A kernel that makes no arrays, and so need not count references to them. Other kernels inline it."""
     return _compiled(function, _nrt=False, forceinline=True)
 
 
-def _compiled(function: F, **options: Any) -> F:
+def _compiled[F: Callable](function: F, **options: Any) -> F:
     dispatcher: Any = numba.njit(function, **_OPTIONS, **options)
     with suppress(RuntimeError):  # neither the install nor the user's cache folder can be written to
         dispatcher._cache = _SharedCache(function)

@@ -4,12 +4,11 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from phonedist.runtime.threads import stop_if_unwanted
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 class Progress(NamedTuple):
@@ -23,7 +22,7 @@ class Progress(NamedTuple):
         return f"{self.label}: {self.done}/{self.total}, {minutes}:{seconds:02} left"
 
 
-def track(items: Sequence[T], label: str, already_done: int = 0) -> Iterator[T]:
+def track[T](items: Sequence[T], label: str, already_done: int = 0) -> Iterator[T]:
     """Yield the items after those already done, and log progress at most once a second."""
     started = reported = time.monotonic()
     for count, item in enumerate(items[already_done:], 1):

@@ -49,7 +49,7 @@ def output_signatures(folder: Path, names: Iterable[str]) -> dict[str, str]:
 def read_stamp(folder: Path) -> dict[str, Any]:
     try:
         return dict(json.loads((folder / STAMP).read_bytes()))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
 
 

@@ -76,7 +76,7 @@ def read_plp_options(path: Path) -> PlpOptions:
         truths = {"true": True, "t": True, "1": True, "": True, "false": False, "f": False, "0": False}
         try:
             values[name] = truths[text.lower()] if kinds[name] is bool else kinds[name](text)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise UserError(f"{path}:{number}: {option} takes a {kinds[name].__name__}, not '{text}'.") from None
     o = PlpOptions(**values)
     rules = {

@@ -10,18 +10,14 @@ from pocketsphinx import Decoder
 from phonedist.speech.aligner import as_pcm, decode
 from phonedist.speech.recordings import MODEL_RATE
 from phonedist.speech.signal import cut_at_pauses, may_hold_speech
+lazy from phonedist.speech.whisper.transcriber import Transcriber
 
 Recognizer = Callable[[np.ndarray], str]
 
 
 def load_recognizer(model: str) -> Recognizer:
     """`model` is "pocketsphinx" or the folder of a Whisper model."""
-    if model == "pocketsphinx":
-        hear = _sphinx()
-    else:
-        from phonedist.speech.whisper.transcriber import Transcriber
-
-        hear = Transcriber(Path(model))
+    hear = _sphinx() if model == "pocketsphinx" else Transcriber(Path(model))
 
     def recognize(samples: np.ndarray) -> str:
         pieces = cut_at_pauses(samples, MODEL_RATE, 27)

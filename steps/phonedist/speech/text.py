@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+lazy from num2words import num2words
+
 _ABBREVIATIONS = {
     "mr": "mister",
     "mrs": "missus",
@@ -30,8 +32,6 @@ def spoken_words(text: str) -> list[str]:
 
 
 def _say_number(currency: str | None, whole: str, decimals: str | None, minutes: str | None, suffix: str | None) -> str:
-    from num2words import num2words
-
     def spell(digits: str) -> str:
         return " ".join(num2words(int(digit)) for digit in digits)
 

@@ -7,6 +7,7 @@ on the wide blocks. Only the summaries of the training examples have to be kept.
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import inv
 
 from phonedist.models.gp import rbf
 from phonedist.models.inputs import fit_scaling, scaled
@@ -60,8 +61,6 @@ def _solve(
     gram: np.ndarray, noise: np.ndarray, targets: np.ndarray, folds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The dual weights, and the errors on held-out folds, which follow from blocks of the one inverse."""
-    from scipy.linalg import inv
-
     noisy = gram.copy()
     noisy.flat[:: len(gram) + 1] += noise
     inverse = inv(noisy.T, overwrite_a=True, check_finite=False, assume_a="pos")

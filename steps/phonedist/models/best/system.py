@@ -4,6 +4,7 @@ from phonedist.features.extraction import Extraction
 from phonedist.models.best import accent, grader
 from phonedist.models.model import Model, Prediction, Target, Workshop
 from phonedist.runtime.errors import UserError
+lazy from phonedist.models.best import grader_training  # it needs torch, and grading does not
 
 
 def fit(model: Model, data: Extraction, target: Target, workshop: Workshop) -> None:
@@ -11,8 +12,6 @@ def fit(model: Model, data: Extraction, target: Target, workshop: Workshop) -> N
     if target.classes:
         accent.fit(model, data, target, workshop)
     else:
-        from phonedist.models.best import grader_training  # it needs torch, and grading does not
-
         model.notes["phrase_features"] = list(data.embeddings.phrase_widths)
         grader_training.fit(model, data, target, workshop)
 

@@ -30,20 +30,20 @@ class Instances:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def pick(self, rows: np.ndarray) -> "Instances":
+    def pick(self, rows: np.ndarray) -> Instances:
         """These instances, with a copy of their frames alone."""
         lengths = self.lengths[rows]
         starts, frames = lengths.cumsum() - lengths, self.frames[rows_of(self.starts[rows], lengths)]
         rest = self.phones, self.words, self.utterances, self.speakers
         return Instances(frames, starts, lengths, *(column[rows] for column in rest))
 
-    def perturbed(self, size: float, random: np.random.Generator) -> "Instances":
+    def perturbed(self, size: float, random: np.random.Generator) -> Instances:
         """Each instance shifted by a random offset, so that the network cannot learn it by heart."""
         offsets = size * random.standard_normal((len(self), self.frames.shape[1]), np.float32)
         return replace(self, frames=self.frames + offsets.repeat(self.lengths, axis=0))
 
     @classmethod
-    def join(cls, parts: list["Instances"]) -> "Instances":
+    def join(cls, parts: list[Instances]) -> Instances:
         """A batch with one speaker for each part."""
         frames, lengths, phones, words, utterances = (
             np.concatenate([getattr(part, name) for part in parts])

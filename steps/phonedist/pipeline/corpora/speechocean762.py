@@ -16,6 +16,8 @@ from typing import Any
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.files import locked, read_json, replacing
 from phonedist.runtime.progress import track
+lazy from phonedist.kaldi.tables import read_pairs, read_table
+lazy from phonedist.pipeline.corpora.data_dirs import Corpus
 
 log = logging.getLogger(__name__)
 
@@ -87,9 +89,6 @@ def _resource(release: Path, name: str) -> Path:
 
 
 def write_data_dirs(release: Path, draft: Path) -> None:
-    from phonedist.kaldi.tables import read_pairs, read_table
-    from phonedist.pipeline.corpora.data_dirs import Corpus
-
     scores: dict[str, Any] = read_json(_resource(release, "scores.json"))
     details = read_json(path) if (path := _resource(release, "scores-detail.json")).exists() else {}
     for split in ("train", "test"):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import polars as pl
 
@@ -11,10 +10,8 @@ from phonedist.runtime.progress import track
 from phonedist.speech.audio import UnusableError
 from phonedist.speech.recordings import Utterance
 
-T = TypeVar("T")
 
-
-def each_usable(todo: Path, label: str, work: Callable[[Utterance], T]) -> Iterator[tuple[str, T]]:
+def each_usable[T](todo: Path, label: str, work: Callable[[Utterance], T]) -> Iterator[tuple[str, T]]:
     """Each utterance's name and result. Those that cannot be used are written down, with the reason."""
     lost = []
     for utterance in track(pl.read_ipc(todo).to_dicts(), label):

@@ -13,14 +13,14 @@ from phonedist.speech.whisper.transformer import Memory, Transformer
 class Decoder(Transformer):
     def __init__(self, folder: Path, rough: bool = False) -> None:
         super().__init__(folder, "decoder", rough)
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
         generation = read_json(folder / "generation_config.json")
         language = "<|en|><|transcribe|>" if generation.get("is_multilingual") else ""
         *self.opening, self.end = self.tokens(f"<|startoftranscript|>{language}<|notimestamps|><|endoftext|>")
         self.banned = [token for token in generation.get("suppress_tokens") or [] if token < self.end]
 
     def tokens(self, text: str) -> list[int]:
-        return list(self.tokenizer.encode(text, add_special_tokens=False).ids)
+        return self.tokenizer.encode(text, add_special_tokens=False).ids
 
     def hear(self, encoded: Tensor) -> list[Memory]:
         return [self.memory(encoded, f"{layer}.encoder_attn") for layer in self.names]

@@ -3,6 +3,8 @@
 import logging
 from pathlib import Path
 
+lazy import huggingface_hub
+
 from phonedist.runtime.errors import UserError
 from phonedist.runtime.files import read_json
 
@@ -22,8 +24,6 @@ def find_whisper(name: str) -> Path:
 
 
 def _from_hub(name: str) -> Path:
-    import huggingface_hub
-
     try:
         cached = [huggingface_hub.try_to_load_from_cache(name, file) for file in _FILES]
         if all(isinstance(path, str) for path in cached):

@@ -49,4 +49,4 @@ class Transcriber:
         is_doubtful = log_chance < _DOUBTFUL * (len(said) + 1)
         if is_doubtful and next_logits(decoder.opening[:1], {}).softmax(dim=0)[self._no_speech] > _NO_SPEECH:
             return ""
-        return str(decoder.tokenizer.decode(said))
+        return decoder.tokenizer.decode(said)
