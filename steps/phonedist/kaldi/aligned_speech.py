@@ -53,9 +53,8 @@ class Speech:
     def spliced(self, frames: np.ndarray, rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """Each of those rows, stacked with its neighbours within the utterance."""
         after = np.searchsorted(self.bounds, rows, "right")[:, None]
-        return frames[(rows[:, None] + offsets).clip(self.bounds[after - 1], self.bounds[after] - 1)].reshape(
-            len(rows), len(offsets) * frames.shape[1]
-        )
+        around = (rows[:, None] + offsets).clip(self.bounds[after - 1], self.bounds[after] - 1)
+        return frames.take(around, axis=0).reshape(len(rows), len(offsets) * frames.shape[1])
 
 
 class AlignedSpeech:

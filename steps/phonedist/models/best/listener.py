@@ -91,5 +91,6 @@ def listen(weights: Weights, sample: Sample, vowels: np.ndarray, gain: np.ndarra
 
 def _classify(weights: Weights, x: np.ndarray) -> np.ndarray:
     for layer in range(3):
-        x = (np.maximum(x, 0) if layer else x) @ weights[f"{layer}.weight"].T + weights[f"{layer}.bias"]
+        x = (np.maximum(x, 0, out=x) if layer else x) @ weights[f"{layer}.weight"].T
+        x += weights[f"{layer}.bias"]
     return log_softmax(x)
